@@ -1,27 +1,23 @@
-from components.models.accounts import ChatLink, LinkCode, Role, Token, User
+from components.models.accounts import AuditEntry, ChatLink, LinkCode, Role, Token, User
 from components.models.attachments import Attachment
-from components.models.audit import AuditEntry
 from components.models.calls import Call
 from components.models.deliveries import Connection, Delivery, MessageDetail
-from components.models.facts import Fact, FollowedPerson, MemorySwitch
+from components.models.facts import Fact, FollowedPerson, MemorySwitch, Person
 from components.models.handovers import Handover
 from components.models.knowledge import Document, KnowledgeBase, Passage
 from components.models.options import Options
-from components.models.people import CommandGrant, Person
 from components.models.personas import Assignment, Persona, Sticker
-from components.models.plugins import Component, Plugin
-from components.models.policies import Grant, Mode, PolicyRule, PolicyVersion, SenderLevel
+from components.models.plugins import Component, HttpApi, McpTool, Plugin
+from components.models.policies import CommandGrant, Grant, Mode, PolicyRule, PolicyVersion, SenderLevel
 from components.models.problems import Announced, Problem, Retry
 from components.models.processes import Process, Revision
-from components.models.providers import Provider, TaskModel
+from components.models.providers import PersonUsage, Price, Provider, TaskModel, TaskUsage, Usage
 from components.models.record import RecordEntry
 from components.models.schedules import Hook, HookEvent, Schedule
 from components.models.search import SearchEntry, SearchVector
 from components.models.sites import Audience, Site, SiteUsage
 from components.models.streams import Exchange, FormerId, Message, Progress, Stream
-from components.models.tool_servers import HttpApi, McpTool
 from components.models.turns import Check, Offer, SentRequest, Turn
-from components.models.usage import PersonUsage, Price, TaskUsage, Usage
 
 __all__ = [
     "Announced",

@@ -1,4 +1,4 @@
-"""What the bot keeps about people, and where its memory is switched on or off."""
+"""The people who write to the bot, what it keeps about them, and where its memory is switched on or off."""
 
 from django.db import models
 from django.utils import timezone
@@ -6,6 +6,25 @@ from django.utils import timezone
 from components.models.fields import ChatType
 from components.models.policies import EVERY_PLATFORM
 from components.models.streams import Message, Stream
+
+
+class Person(models.Model):
+    person_id = models.CharField(
+        max_length=64, unique=True, help_text="The digest that plugins know them by."
+    )
+    platform = models.CharField(max_length=64)
+    user_id = models.CharField(max_length=255)
+    nickname = models.CharField(max_length=255, blank=True)
+    cardname = models.CharField(max_length=255, blank=True)
+    first_interaction = models.DateTimeField(default=timezone.now)
+    last_interaction = models.DateTimeField(default=timezone.now)
+    interaction_count = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        indexes = [models.Index(fields=["platform", "user_id"])]
+
+    def __str__(self) -> str:
+        return f"{self.platform}:{self.user_id}"
 
 
 class Fact(models.Model):

@@ -1,4 +1,4 @@
-"""Who may make a model do what, and where."""
+"""Who may use which usable or command, and where."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -82,3 +82,20 @@ class SenderLevel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.platform}:{self.sender_id}"
+
+
+class CommandGrant(models.Model):
+    """Lets one sender use one command, or bars them from it, whatever their level."""
+
+    platform = models.CharField(max_length=64)
+    sender_id = models.CharField(max_length=255)
+    signature = models.CharField(max_length=512)
+    granted = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["platform", "sender_id", "signature"], name="one_grant_a_command")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.signature} for {self.platform}:{self.sender_id}"

@@ -29,6 +29,7 @@ from components.sdk import (
 )
 from components.sdk.adapter import BaseAdapter, Envelope
 from components.sdk.agent import BaseAgent
+from components.sdk.aliases import MovedModules
 from components.sdk.chatter import BaseChatter
 from components.sdk.command import BaseCommand, CommandNode, cmd_route
 from components.sdk.config import BaseConfig, Field, SectionBase, config_section
@@ -58,7 +59,6 @@ from components.sdk.llm import (
 )
 from components.sdk.log_api import get_logger
 from components.sdk.messages import Message, MessageType
-from components.sdk.moved import MovedModules
 from components.sdk.persona import Manner, Persona, get_manner, get_persona, get_stickers
 from components.sdk.plugin import BasePlugin, register_plugin
 from components.sdk.prompts.policies import RenderPolicy

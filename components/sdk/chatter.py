@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from components.sdk.calling import answer_calls, run_usable
 from components.sdk.component import ChatComponent
 from components.sdk.history import (
     DEFAULT_TOKENS,
@@ -30,6 +29,7 @@ from components.sdk.messages import Message
 from components.sdk.plugin import BasePlugin
 from components.sdk.results import ChatterResult
 from components.sdk.streams import ChatStream
+from components.sdk.usables import answer_calls, run_usable
 
 _ROLE_LABELS = {"owner": "群主", "operator": "管理员", "member": "成员", "bot": "机器人", "other": "其他"}
 

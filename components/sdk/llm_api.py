@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from components.sdk.arguments import require
-from components.sdk.calling import answer_calls, run_usable
 from components.sdk.host import TaskObserver, current_host
 from components.sdk.llm import LLMContextManager, LLMRequest, LLMResponse, ModelSet, ToolCall, ToolRegistry
 from components.sdk.llm.context import with_reminders
 from components.sdk.messages import Message
 from components.sdk.plugin import BasePlugin
+from components.sdk.usables import answer_calls, run_usable
 
 __all__ = [
     "LLMContextManager",

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from components.sdk.lenient import Lenient
+from components.sdk.schema.lenient import Lenient
 
 _RECALLS = ("group_recall", "friend_recall")
 

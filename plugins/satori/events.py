@@ -5,7 +5,7 @@ import re
 from pydantic import AliasChoices, Field
 
 from components.sdk.ids import platform_name
-from components.sdk.lenient import Lenient
+from components.sdk.schema.lenient import Lenient
 
 _ONLINE, _DIRECT = 1, 1
 _LONGEST_PLATFORM = 64

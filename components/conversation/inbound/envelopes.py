@@ -16,7 +16,7 @@ from components.conversation.inbound.receive import Chat, Incoming
 from components.models import MessageDetail
 from components.models.fields import ChatType, new_id
 from components.sdk import Envelope, MessageType, PermissionLevel
-from components.sdk.lenient import Lenient
+from components.sdk.schema.lenient import Lenient
 from components.tracing.secrets import redact, scrub
 
 _CHAT_INPUT = ("message", "group", "private")

@@ -14,7 +14,7 @@ from components.registry.errors import LoadError
 from components.registry.load.platform_guide import PlatformGuide, guide_if_meant
 from components.sdk.aliases import PLUGIN_ALIASES, STOOD_IN_FOR
 from components.sdk.config.handwritten import parse_json, read_text
-from components.sdk.lenient import Lenient
+from components.sdk.schema.lenient import Lenient
 
 
 def _plugin_name(name: str) -> str:

@@ -1,1 +1,1 @@
-"""A usable's signature as a JSON schema, and a model's arguments checked against it."""
+"""JSON checked against types: a usable's schema, a model's arguments, and what other programs write."""
