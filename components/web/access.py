@@ -17,6 +17,8 @@ from django.utils.translation import gettext as _
 from components.models import User, database
 from components.models.accounts import Right
 from components.models.statements import select
+from components.runtime.disk import is_full_disk
+from components.web.http.full_disk import full_disk_for_a_page
 from components.web.http.responses import Refusal, problem
 
 logger = logging.getLogger(__name__)
@@ -79,6 +81,8 @@ class AccessMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refusal):
             return error.response
+        if is_full_disk(error):
+            return full_disk_for_a_page(request, error)
         if not isinstance(error, OperationalError):
             return None
         logger.error("%s %s failed in the database: %s", request.method, request.path, error)

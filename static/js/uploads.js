@@ -14,8 +14,9 @@ function send(file, bar) {
     const request = new XMLHttpRequest();
     request.upload.addEventListener("progress", ({ loaded, total }) => (bar.value = loaded / total));
     request.addEventListener("loadend", () => {
+      const isText = request.getResponseHeader("Content-Type")?.startsWith("text/plain");
       if (request.status === 204) end("");
-      else end(request.status === 422 ? request.responseText : form.dataset.failed);
+      else end(isText ? request.responseText : form.dataset.failed);
     });
     request.open("POST", form.action);
     request.setRequestHeader("HX-Request", "true");

@@ -1,5 +1,9 @@
 """What Daphne leaves unbounded: a request's body, and what waits to be sent to a slow browser."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
 from typing import Any
 
 import orjson
@@ -8,25 +12,33 @@ from daphne.server import Server
 from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 
+from components.runtime.disk import DISK_IS_FULL, is_full_disk
+
+logger = logging.getLogger(__name__)
+
 _PAGE_SOCKETS = b"/ws/"
 _SECONDS_TO_READ_A_REFUSAL = 5
 
 
 class _Request(WebRequest):  # type: ignore[misc]
-    """Past the limit it answers at once, and throws away whatever still comes."""
+    """Past the limit or on a full disk, it answers at once, and throws away whatever still comes."""
 
     _bytes = 0
     _refused = False
+    content: Any
 
     def gotLength(self, length: int | None) -> None:
-        super().gotLength(length)
         self._check(length or 0)
+        with self._writing_the_body():
+            super().gotLength(length)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._bytes += len(data)
         self._check(self._bytes)
         if not self._refused:
-            super().handleContentChunk(data)
+            with self._writing_the_body():
+                super().handleContentChunk(data)
+                self.content.flush()
 
     def requestReceived(self, *request_line: bytes) -> None:
         if self._refused:
@@ -36,15 +48,35 @@ class _Request(WebRequest):  # type: ignore[misc]
 
     def _check(self, size: int) -> None:
         limit = settings.LIMITS.request_bytes
-        if size > limit and not self._refused:
-            self._refused, transport = True, self.channel.transport
-            body = orjson.dumps({"detail": f"The request is over the limit of {limit} bytes."})
-            transport.write(
-                b"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\n"
-                b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
-            )
-            # Closing with data unread would reset the connection, and the client would lose the answer.
-            self.channel.callLater(_SECONDS_TO_READ_A_REFUSAL, transport.abortConnection)
+        if size > limit:
+            self._refuse(b"413 Content Too Large", f"The request is over the limit of {limit} bytes.")
+
+    @contextmanager
+    def _writing_the_body(self) -> Iterator[None]:
+        """Twisted keeps one of 100 kB or more in a temporary file."""
+        try:
+            yield
+        except OSError as error:
+            if not is_full_disk(error):
+                raise
+            logger.error("A request's body found the disk full: %s", error)
+            unfinished, self.content = self.content, BytesIO()
+            if unfinished:
+                with suppress(OSError):  # Closing tries the write once more.
+                    unfinished.close()
+            self._refuse(b"503 Service Unavailable", DISK_IS_FULL)
+
+    def _refuse(self, status: bytes, detail: str) -> None:
+        if self._refused:
+            return
+        self._refused, transport = True, self.channel.transport
+        body = orjson.dumps({"detail": detail})
+        transport.write(
+            b"HTTP/1.1 %s\r\nConnection: close\r\nContent-Type: application/json\r\n"
+            b"Content-Length: %d\r\n\r\n%s" % (status, len(body), body)
+        )
+        # Closing with data unread would reset the connection, and the client would lose the answer.
+        self.channel.callLater(_SECONDS_TO_READ_A_REFUSAL, transport.abortConnection)
 
 
 class _Factory(HTTPFactory):  # type: ignore[misc]

@@ -6,6 +6,7 @@ import gc
 import platform
 import signal
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
@@ -64,6 +65,8 @@ def serve(
     def announce() -> None:
         on_listening(console, server.listening_addresses[0][1])
 
+    with suppress(OSError):
+        tempfile.gettempdir()  # It is chosen by a trial write, so on a full disk there would seem to be none.
     allow_many_sockets()
     tune_memory()
     # A shell starts background jobs with SIGINT ignored, and Twisted would leave it so.

@@ -17,6 +17,7 @@ from components.conversation.inbound.receive import Refused, TooFast, TooLarge
 from components.knowledge.reading import Unreadable
 from components.models.fields import load_json
 from components.registry.apis.errors import ApiError
+from components.runtime.disk import is_full_disk
 from components.web.api import (
     apis,
     calls,
@@ -30,6 +31,7 @@ from components.web.api import (
     registry,
     turns,
 )
+from components.web.http.full_disk import full_disk_as_json
 
 logger = logging.getLogger(__name__)
 
@@ -121,6 +123,13 @@ def _no_database(request: HttpRequest, error: Exception) -> HttpResponse:
     response = api.create_response(request, {"detail": detail}, status=503)
     response["Retry-After"] = 5
     return response
+
+
+@api.exception_handler(OSError)
+def _no_room(request: HttpRequest, error: OSError) -> HttpResponse:
+    if not is_full_disk(error):
+        raise error
+    return full_disk_as_json(request.path, error)
 
 
 @api.exception_handler(ValidationError)

@@ -9,6 +9,7 @@ from django.db import InterfaceError, OperationalError
 from components.conversation.exchanges.reply_feed import NoAnswer, StillWorking
 from components.conversation.inbound.receive import Refused, TooFast, TooLarge
 from components.models import Token
+from components.runtime.disk import DISK_IS_FULL, is_full_disk
 
 logger = logging.getLogger(__name__)
 
@@ -40,11 +41,11 @@ class ApiError(Exception):
         return {}
 
 
-FAILURES = (ApiError, Refused, NoAnswer, InterfaceError, OperationalError)
+FAILURES = (ApiError, Refused, NoAnswer, InterfaceError, OperationalError, OSError)
 
 
 def as_api_error(error: Exception, token: Token | None) -> ApiError:
-    """For any of FAILURES."""
+    """For any of FAILURES. An OSError is raised again, unless the disk is full."""
     match error:
         case ApiError():
             return error
@@ -52,6 +53,11 @@ def as_api_error(error: Exception, token: Token | None) -> ApiError:
             # The cause can name the database's host, so it is for the log alone.
             logger.error("A chat client's request failed in the database: %s", error)
             return ApiError(503, "database_unavailable", "The database is locked, full or out of reach.")
+        case OSError() if is_full_disk(error):
+            logger.error("A chat client's request found the disk full: %s", error)
+            return ApiError(503, "disk_full", DISK_IS_FULL)
+        case OSError():
+            raise error
         case StillWorking():
             return ApiError(504, "still_working", str(error))
         case NoAnswer():

@@ -11,12 +11,24 @@ from django.core.signals import request_started
 from django.db import close_old_connections, reset_queries
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 
+from components.runtime.disk import is_full_disk
+from components.web.http.full_disk import full_disk_as_json
 from components.web.http.request import Request
 
 
-class PageHandler(ASGIHandler):
+class _Handler(ASGIHandler):
     request_class = Request
 
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        except OSError as error:  # Django copies a large body to a file before there is a request.
+            if not is_full_disk(error):
+                raise
+            await self.send_response(full_disk_as_json(scope["path"], error), send)
+
+
+class PageHandler(_Handler):
     def __init__(self) -> None:
         super().__init__()
         # They would start a thread, only to find that a new thread has no connection to tidy.
@@ -28,14 +40,12 @@ class PageHandler(ASGIHandler):
         await receive()
 
 
-class TokenHandler(ASGIHandler):
+class TokenHandler(_Handler):
     """Serves the routes that take a token, with no middleware and no signals.
 
     Sessions, CSRF and languages are for browsers, and these views reach the database only through
     `models.database`. Measured on an empty view, a request costs a twentieth of the CPU that a page does.
     """
-
-    request_class = Request
 
     def load_middleware(self, is_async: bool = False) -> None:
         self._view_middleware: list[Any] = []

@@ -18,6 +18,9 @@ from django.middleware.csrf import CsrfViewMiddleware
 from django.middleware.locale import LocaleMiddleware
 from django.middleware.security import SecurityMiddleware
 
+from components.runtime.disk import is_full_disk
+from components.web.http.full_disk import full_disk_for_a_page
+
 _SMALL_BODY_BYTES = 64_000
 
 
@@ -62,7 +65,12 @@ class Csrf(_OnTheLoop, CsrfViewMiddleware):
         length = request.headers.get("Content-Length") or ("0" if request.method == "GET" else "")
         if length.isdecimal() and int(length) <= _SMALL_BODY_BYTES:
             return super().process_view(request, *view)
-        return await sync_to_async(super().process_view)(request, *view)
+        try:
+            return await sync_to_async(super().process_view)(request, *view)
+        except OSError as error:
+            if not is_full_disk(error):
+                raise
+            return full_disk_for_a_page(request, error)
 
 
 class Authentication(_OnTheLoop, AuthenticationMiddleware):
