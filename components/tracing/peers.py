@@ -9,19 +9,35 @@ from typing import Any
 
 import orjson
 from django.conf import settings
+from django.db import Error
 from django.utils.translation import gettext_noop
 
 from components.models import Process, database
 from components.models.fields import new_id
+from components.models.processes import lock_holders
 from components.tracing.background import Background
 from components.tracing.live import Live
 
 _EVERYONE = "processes"
 _SECONDS_BETWEEN_CHECKS = 5
+_SECONDS_BETWEEN_LOOKS_FOR_LIFE = 0.5
 
 
 def _topic_of(process_id: int) -> str:
     return f"process.{process_id}"
+
+
+async def _give_up_at_its_death(process: Process, answer: asyncio.Future[Any]) -> None:
+    """Its lock ends with it, long before its silence would tell."""
+    while not answer.done():
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS_FOR_LIFE)
+        with suppress(Error):
+            if process.id not in await database.read(lock_holders):
+                answer.cancel()
+
+
+def _has_come(answer: asyncio.Future[Any]) -> bool:
+    return answer.done() and not answer.cancelled()
 
 
 class Peers:
@@ -75,7 +91,7 @@ class Peers:
                 await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_CHECKS)
                 while not answer.done() and await self._is_working_on(process, question):
                     await asyncio.wait([answer], timeout=_SECONDS_BETWEEN_CHECKS)
-        if not answer.done():
+        if not _has_come(answer):
             raise TimeoutError
         return answer.result()
 
@@ -95,7 +111,7 @@ class Peers:
     async def _is_working_on(self, process: Process, question: str) -> bool:
         with self._asking(process, "is_working_on", {"question": question}) as (_, answer):
             await asyncio.wait([answer], timeout=settings.LIMITS.silent_seconds)
-        return answer.done() and answer.result()
+        return _has_come(answer) and answer.result()
 
     @contextmanager
     def _asking(
@@ -104,9 +120,11 @@ class Peers:
         question, answer = new_id(), asyncio.Future[Any]()
         self._questions[question] = answer
         self._post(_topic_of(process.id), "asked", name, arguments, question)
+        watching = self._listening.spawn(_give_up_at_its_death(process, answer))
         try:
             yield question, answer
         finally:
+            watching.cancel()
             del self._questions[question]
 
     def _post(self, topic: str, kind: str, name: str, content: Any, question: str = "") -> None:

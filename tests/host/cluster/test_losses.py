@@ -147,7 +147,8 @@ def test_turns_and_changes_go_on_without_redis(tmp_path, postgres):
 
 
 def test_an_erasure_does_not_wait_out_a_lead_that_has_died(tmp_path, postgres):
-    with new_cluster(tmp_path, postgres, MOFOX_SILENT_SECONDS=6) as cluster, ThreadPoolExecutor() as pool:
+    """Its silence alone would tell only after the client has given up."""
+    with new_cluster(tmp_path, postgres, MOFOX_SILENT_SECONDS=600) as cluster, ThreadPoolExecutor() as pool:
         write_safe_plugin(cluster.web.plugins, "stubborn", STUBBORN)
         web, lead = cluster.add_web(), cluster.add_worker().ready()
         erasing = pool.submit(web.api.post, "people/erase", json={"platform": "web", "sender_id": "api:1"})
