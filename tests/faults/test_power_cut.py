@@ -1,15 +1,26 @@
-"""What a power cut must not undo is on the disk first. The server's system calls show it."""
+"""What a power cut must not undo is on the disk first. System calls show it, or PostgreSQL's own account."""
 
 import re
 
 from tests.support import probe
+from tests.support.databases import PostgresDatabase
 from tests.support.provider import ScriptedProvider, call
-from tests.support.server import MANAGE, Server, eventually, write_plugin
+from tests.support.server import MANAGE, Server, eventually, installation, write_plugin
 
 # The tracer is a grandchild, so the server keeps its process id, and the tracer ends with it.
 STRACE = ["strace", "--daemonize", "--follow-forks", "--seccomp-bpf", "--decode-fds", "--string-limit=4096"]
 STRACE += ["--trace=pwrite64,write,fsync,fdatasync"]
 SYNCED = re.compile(r"sync\(\d+<[^>]*sqlite3-wal>")
+# A deferred trigger runs as the transaction commits, and so sees the setting that the commit obeys.
+NOTE_COMMITS = [
+    "CREATE TABLE commits (number serial, status text, waits_for_the_disk text)",
+    """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO commits VALUES (DEFAULT, NEW.status, current_setting('synchronous_commit'));
+        RETURN NULL;
+    END $$""",
+    """CREATE CONSTRAINT TRIGGER noting AFTER INSERT OR UPDATE OF status ON components_call
+        INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.status != 'pending') EXECUTE FUNCTION note()""",
+]
 
 
 def syncs_before_its_start(log, argument):
@@ -50,3 +61,26 @@ def test_a_start_and_an_approval_are_synced_before_the_action_runs(tmp_path):
             provider.script(call("tool-add", a=1, b=2))
             chat.say("Add.")
             assert len(SYNCED.findall(log.read_text())) == before
+
+
+def test_postgres_waits_for_the_disk_at_a_start_and_a_decision_even_if_set_not_to(own_server, postgres):
+    url = postgres.new_database(installation(postgres)[0].name)
+    database = PostgresDatabase(url)
+    for statement in [f"ALTER DATABASE {database.name} SET synchronous_commit = off", *NOTE_COMMITS]:
+        database.query(statement)
+    server = own_server(DATABASE_URL=url)
+
+    def commits_of(reply, decision=None):
+        database.query("DELETE FROM commits")
+        server.provider.script(reply)
+        with server.finishing():
+            (chat := server.chat()).say("Go.")
+            if decision:
+                server.api.post(f"calls/{chat.calls()[0]['id']}/{decision}").raise_for_status()
+                eventually(lambda: len(chat.texts()) == 2)
+        return database.query("SELECT status, waits_for_the_disk FROM commits ORDER BY number")
+
+    mute, ran = call("action-mute", user="x", minutes=1), [("running", "on"), ("succeeded", "off")]
+    assert commits_of(call("action-write", text="x")) == ran
+    assert commits_of(mute, "approve") == [("approved", "on"), *ran]
+    assert commits_of(mute, "reject") == [("rejected", "on")]

@@ -45,6 +45,7 @@ _SLOW_PATHS = [
     "conversation/hooks",
     "conversation/handover",
     "tracing/test_requests.py",
+    "tracing/test_shared_layer.py",
     "plugins/satori/test_satori.py",
     "plugins/web",
     "calls/outside",
