@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.faults.cluster_run import ClusterRun
-from tests.faults.invariants import breaches
+from tests.faults.invariants import breaches, never_tried
 from tests.faults.run import Run
 from tests.support.services import running_postgres
 
@@ -52,8 +52,9 @@ def main():
         f"Stored calls: {_counts(Counter(status for _, status, _, _ in records.calls))}",
         f"Breaches: {len(found)}",
     ]
-    print("\n".join([*lines, *found]))
-    if found:
+    untried = [f"This run is too short: it never saw {what}." for what in never_tried(evidence, records)]
+    print("\n".join([*lines, *found, *untried]))
+    if found or untried:
         sys.exit(1)
     if not options.keep:
         shutil.rmtree(home)

@@ -14,6 +14,7 @@ from tests.support.relays import Line
 from tests.support.services import free_port, running_redis
 
 _WORKERS = 2
+_KILLS_TO_A_DECK = 10
 
 
 class ClusterRun(Run):
@@ -23,7 +24,7 @@ class ClusterRun(Run):
         url = postgres.new_database().replace(f":{postgres.port}/", f":{self._line.port}/")
         super().__init__(home, seed, DATABASE_URL=url, REDIS_URL=f"redis://127.0.0.1:{self._redis_port}")
         write_safe_plugin(self.server.plugins, "noting", PLUGIN)
-        self._workers_said = ""
+        self._workers_said, self._losses = "", self._deal_losses()
 
     @property
     def output(self):
@@ -41,16 +42,22 @@ class ClusterRun(Run):
                     self._workers_said += "".join(worker.output for worker in self._workers)
 
     def _trouble(self):
-        roll = self._chance.random()
-        if roll < 0.1:
-            self._hold(locked_database, "locks", self._chance.uniform(0.1, 1))
-        elif roll < 0.2:
-            self._hold(self._without_redis, "losses of Redis", self._chance.uniform(0.1, 3))
-        elif roll < 0.25:
-            self._hold(self._cut_off, "lines to PostgreSQL cut", self._chance.uniform(0.1, 3))
-        elif roll < 0.3:
-            self._hold(self._crashed, "crashes of PostgreSQL", 0)
+        if loss := next(self._losses):
+            self._hold(*loss)
         self._wait_for_work()
+
+    def _deal_losses(self):
+        """Dealt from a deck and not rolled, so that no run of ten kills misses a kind."""
+        while True:
+            deck = [
+                (locked_database, "locks", self._chance.uniform(0.1, 1)),
+                (self._without_redis, "losses of Redis", self._chance.uniform(0.1, 3)),
+                (self._cut_off, "lines to PostgreSQL cut", self._chance.uniform(0.1, 3)),
+                (self._crashed, "crashes of PostgreSQL", 0),
+            ]
+            deck += [None] * (_KILLS_TO_A_DECK - len(deck))
+            self._chance.shuffle(deck)
+            yield from deck
 
     def _last_troubles(self):
         self._hold(self._without_redis, "losses of Redis", 1)

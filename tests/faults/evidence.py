@@ -64,6 +64,8 @@ class Evidence:
     """The words of versions that were replaced or removed."""
     erased: set[str] = field(default_factory=set)
     """The tags of those whose erasure was acknowledged."""
+    crashed: set[str] = field(default_factory=set)
+    """The requests that got a 500, where a fault of the machine should give a 503."""
 
 
 def is_a_leavers(tag):

@@ -12,7 +12,7 @@ _UNIQUE = re.compile(r"\d+th time|⏰")
 def breaches(evidence, records):
     checks = [_messages_are_kept, _actions_are_allowed, _records_are_true, _nothing_is_unfinished]
     checks += [_reminders_come_once, _replies_arrive_once, _events_are_told_once]
-    checks += [_the_index_is_true, _nothing_erased_is_back]
+    checks += [_the_index_is_true, _nothing_erased_is_back, _refusals_are_orderly]
     return [breach for check in checks for breach in check(evidence, records)]
 
 
@@ -99,3 +99,22 @@ def _the_index_is_true(evidence, records):
 def _nothing_erased_is_back(evidence, records):
     for tag in evidence.erased & records.leavers_left:
         yield f"{tag} was erased, and is there"
+
+
+def _refusals_are_orderly(evidence, records):
+    for request in evidence.crashed:
+        yield f"{request} answered 500"
+
+
+def never_tried(evidence, records):
+    """What did not happen once, so that its promise was kept only for lack of a chance to break it."""
+    seen = {
+        "a decision": evidence.decided,
+        "an Action": evidence.runs,
+        "an event": evidence.events,
+        "an erasure": evidence.erased,
+        "a document's replacement": evidence.unshelved,
+        "a reminder": records.reminders_sent,
+        "a reply to a platform": evidence.arrived,
+    }
+    return [name for name, cases in seen.items() if not cases]

@@ -38,6 +38,8 @@ class Person:
                     return answer.json() if answer.content else {}
                 assert answer.status_code == 429 or answer.is_server_error, answer.text
                 self.run.tally[f"answers of {answer.status_code}"] += 1
+                if answer.status_code == 500:
+                    self.evidence.crashed.add(f"{method} {path}")
             self.run.over.wait(0.1)
         return None
 

@@ -62,6 +62,7 @@ _TAMPERINGS = {
     "x is not found": lambda seen, stored: stored.words_found.remove("x"),
     "x is still found": lambda seen, stored: seen.unshelved.add("x"),
     "x was erased, and is there": lambda seen, stored: stored.leavers_left.add("x"),
+    "PUT x answered 500": lambda seen, stored: seen.crashed.add("PUT x"),
 }
 
 
