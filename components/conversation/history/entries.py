@@ -244,6 +244,8 @@ class Summary:
     first_time: float
     last_time: float
     """These three are what plugins find in `context.summary`."""
+    needed_levels: dict[str, int] = field(default_factory=dict)
+    """By signature: what it took to get the results that went into it."""
     refused: bool = False
 
     @property
@@ -270,6 +272,16 @@ class Excerpt:
                 return self.entries[index + 1 :]
             most_messages -= isinstance(entry, Said)
         return self.entries
+
+
+def needed_levels_of(entry: Entry | Summary) -> dict[str, int]:
+    """By signature: what it took to get each result that it holds."""
+    if isinstance(entry, Summary):
+        return entry.needed_levels
+    if isinstance(entry, Called):
+        return {entry.signature: entry.needed_level}
+    marks = entry.marks
+    return {marks.get("signature", ""): marks["needed_level"]} if "needed_level" in marks else {}
 
 
 def key_of_message(message_id: str) -> str:

@@ -14,7 +14,7 @@ from django.conf import settings
 from components.calls.observe import is_cut
 from components.calls.scope import TurnScope
 from components.conversation.history import wording
-from components.conversation.history.entries import Called, Entry, Excerpt, Said
+from components.conversation.history.entries import Called, Entry, Excerpt, Said, Summary, needed_levels_of
 from components.conversation.history.fitting import fit, share_out
 from components.conversation.history.pictures import Picture
 from components.conversation.history.wording import TOKENS_OF_A_PICTURE, TOKENS_OF_A_STUB, wording_of
@@ -36,16 +36,14 @@ class Reader:
     sender_id: str = ""
     """The one person who asks, if there is one."""
 
-    def may_see(self, entry: Entry) -> bool:
-        if entry.only_for is not None and not (self.sender_id and self.sender_id == entry.only_for):
+    def may_see(self, entry: Entry | Summary) -> bool:
+        only_for = None if isinstance(entry, Summary) else entry.only_for
+        if only_for is not None and not (self.sender_id and self.sender_id == only_for):
             return False
-        if isinstance(entry, Called):
-            signature, needed = entry.signature, entry.needed_level
-        elif "needed_level" in entry.marks:
-            signature, needed = entry.marks.get("signature", ""), entry.marks["needed_level"]
-        else:
-            return True
-        return self.level >= max(needed, self.level_of(signature))
+        for signature, needed in needed_levels_of(entry).items():
+            if self.level < max(needed, self.level_of(signature)):
+                return False
+        return True
 
 
 def reader_of(turn: TurnScope) -> Reader:
@@ -85,12 +83,13 @@ class Reading:
 def read(excerpt: Excerpt, new: Sequence[Said], reader: Reader, room: Room, now: datetime) -> Reading:
     """`new` are the messages to be answered. They may stand in the excerpt too."""
     entries = before_the_new(excerpt, new)
-    summary = ""
+    summary, sees_summary = "", excerpt.summary is None or reader.may_see(excerpt.summary)
     if excerpt.summary and excerpt.summary.text and room.earlier:
-        summary = shortened(wording.summary_line(excerpt.summary), room.earlier // 3)
+        line = wording.summary_line(excerpt.summary) if sees_summary else wording.SUMMARY_WITHHELD
+        summary = shortened(line, room.earlier // 3)
     sizes = fit(entries, room.earlier - estimate_tokens(summary)) if room.earlier else [0] * len(entries)
 
-    writer = _Writer(reader, sees_all_results=all(map(reader.may_see, entries)))
+    writer = _Writer(reader, sees_all_results=sees_summary and all(map(reader.may_see, entries)))
     if summary:
         writer.add(ROLE.USER, Text(summary))
     if any(sizes) and not sizes[0]:

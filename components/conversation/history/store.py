@@ -33,7 +33,7 @@ from components.conversation.history.entries import (
 )
 from components.conversation.history.outside import as_faded
 from components.models import Attachment, Call, Delivery, Message, MessageDetail, RecordEntry
-from components.models.fields import new_id
+from components.models.fields import Level, new_id
 
 Kind, State = RecordEntry.Kind, Message.State
 Refusable = TypeVar("Refusable", bound=Entry | Summary)
@@ -136,6 +136,10 @@ def called_of(row: RecordEntry, call: Call | None) -> Called | None:
 
 def _summary_of(row: RecordEntry) -> Summary:
     data = row.data | {"through": datetime.fromisoformat(row.data["through"])}
+    if "needed_levels" not in data:
+        # Summaries did not always say what went into them. That could be any result open to a user.
+        calls = Call.objects.filter(stream_id=row.stream_id, turn__started_at__lt=row.placed_at)
+        data["needed_levels"] = {"": Level.USER} if calls.filter(needed_level=Level.USER).exists() else {}
     return Summary(id=row.id, placed_at=row.placed_at, **data)
 
 

@@ -1,13 +1,13 @@
 """The record as plain text: its older part for a summary, and its latest talk for a quick question."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.conf import settings
 
 from components.conversation.history import wording
-from components.conversation.history.entries import Called, Entry, Excerpt, Said, Summary
+from components.conversation.history.entries import Called, Entry, Excerpt, Said, Summary, needed_levels_of
 from components.conversation.history.fitting import share_out, smallest
 from components.conversation.history.outside import as_faded
 from components.conversation.history.reading import Reader, before_the_new
@@ -30,6 +30,7 @@ class Covered:
     """What a summary that is being written will stand for."""
 
     entries: list[Entry]
+    needed_levels: dict[str, int]
     earlier: Summary | None
     record: Record
     revision: int
@@ -48,12 +49,23 @@ def older_part(record: Record, reader: Reader, room: int) -> OlderHistory | None
     if not (older := entries[: _first_kept(entries, sizes, room)]):
         return None
     earlier = excerpt.summary
+    carried_on = earlier if earlier and not earlier.refused and reader.may_see(earlier) else None
+    needed_levels = levels_of_a_summary(carried_on, filter(reader.may_see, older))
     return OlderHistory(
-        summary_so_far=earlier.text if earlier and not earlier.refused else "",
+        summary_so_far=carried_on.text if carried_on else "",
         text=_as_text([*map(as_faded, older)], reader, max(room, _LEAST_ROOM_TO_SUMMARISE)),
         cannot_wait=messages >= most_messages,
-        covers=Covered(older, earlier, record, record.revision),
+        covers=Covered(older, needed_levels, earlier, record, record.revision),
     )
+
+
+def levels_of_a_summary(earlier: Summary | None, entries: Iterable[Entry]) -> dict[str, int]:
+    """No one can tell what a model took from a result, so a summary is as restricted as all that it read."""
+    levels = dict(earlier.needed_levels) if earlier else {}
+    for entry in entries:
+        for signature, needed in needed_levels_of(entry).items():
+            levels[signature] = max(needed, levels.get(signature, needed))
+    return levels
 
 
 def latest_talk(excerpt: Excerpt, new: Sequence[Said], reader: Reader, tokens: int) -> str:

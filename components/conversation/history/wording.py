@@ -24,6 +24,9 @@ TOKENS_OF_A_PICTURE = 1000
 TOKENS_OF_A_STUB = 100
 
 LEFT_OUT = "[earlier messages are left out]"
+SUMMARY_WITHHELD = (
+    "[earlier messages are left out] Their summary is withheld, because this turn's level is too low for it."
+)
 BEGINNING = "[the conversation begins]"
 STOPPED = "[stopped] Someone stopped the answer above before it was finished."
 AGAIN = "[still unanswered] These came earlier. What followed them is above: do not repeat what was done."

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from django.conf import settings
 
@@ -15,7 +16,7 @@ from components.conversation.history import store
 from components.conversation.history.entries import Entry, Opaque, Said, Summary
 from components.conversation.history.pictures import Picture, load_pictures
 from components.conversation.history.reading import Reader, Reading, Room, read, reader_of
-from components.conversation.history.summaries import Covered, latest_talk, older_part
+from components.conversation.history.summaries import Covered, latest_talk, levels_of_a_summary, older_part
 from components.conversation.history.wording import tokens_of
 from components.conversation.hub import Hub
 from components.conversation.outbound.replies import send_reply
@@ -74,8 +75,8 @@ class SdkMemory:
         stream = self._stream(stream_id)
         if stream.row.replay:
             return None
-        # Everyone in the chat will be answered from the summary.
-        reader = Reader(Level.USER, self.hub.gate.level_of)
+        # Every user in the chat will be answered from the summary.
+        reader = Reader(Level.USER, partial(self.hub.gate.level_of, platform=stream.row.platform))
         return older_part(stream.record, reader, tokens)
 
     async def summarise(
@@ -92,7 +93,7 @@ class SdkMemory:
                 earlier,
             )
             if is_current:
-                await self._add_summary(stream, text, covers.entries)
+                await self._add_summary(stream, text, covers.entries, covers.needed_levels)
 
     async def send_reply(self, message: sdk.Message, opaque: OpaqueFields | None) -> bool:
         return await send_reply(self.hub, message, _stored(opaque) if opaque else None)
@@ -115,11 +116,20 @@ class SdkMemory:
         await database.write(add_to_detail)
 
     @uninterruptible
-    async def _add_summary(self, stream: LiveStream, text: str, covered: Sequence[Entry]) -> None:
+    async def _add_summary(
+        self,
+        stream: LiveStream,
+        text: str,
+        covered: Sequence[Entry],
+        needed_levels: dict[str, int] | None = None,
+    ) -> None:
+        """Without `needed_levels`, its writer has read all that it covers, and the summary before."""
         said = [entry for entry in covered if isinstance(entry, Said)]
         if not said:
             return
         earlier = stream.record.as_of().summary
+        if needed_levels is None:
+            needed_levels = levels_of_a_summary(earlier, covered)
         summary = Summary(
             text=redact(text),
             placed_at=stream.record.next_moment(),
@@ -127,6 +137,7 @@ class SdkMemory:
             first_id=earlier.first_id if earlier else said[0].message_id,
             first_time=earlier.first_time if earlier else said[0].created_at.timestamp(),
             last_time=said[-1].created_at.timestamp(),
+            needed_levels=needed_levels,
         )
 
         def add() -> bool:

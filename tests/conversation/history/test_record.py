@@ -1,5 +1,6 @@
 """What happened in a conversation is what a model reads of it in later turns."""
 
+import json
 import re
 import threading
 from datetime import datetime
@@ -150,6 +151,58 @@ def test_an_operators_result_reaches_no_one_lower(server, model, usable):
     seen_by_others = [one for one in model.requests if "words" not in text_of(one) or is_summary(one)]
     assert "withheld" in text_of(model.requests[0])
     assert "98431" not in str(seen_by_others)
+
+
+def until_summarised(chat, model, fact):
+    """Talk until a user's turn reads a summary whose writer has read the fact."""
+
+    def respond(body):
+        # Not a script, which a summary in the background could take.
+        if is_summary(body):
+            return say(f"SUMMARY-{fact}" if fact in text_of(body) else "SUMMARY-")
+        is_asked_to_add = "Add them." in str(body["messages"][-1]["content"])
+        return call("tool-add", a=40000, b=321) if is_asked_to_add else say("ok")
+
+    def is_read():
+        chat.say("words " * 150, mentioned=True)
+        return f"SUMMARY-{fact}" in text_of(answers(model)[-1])
+
+    model.responder = respond
+    eventually(is_read)
+
+
+def who_reads_the_summary(chat, model):
+    readers = []
+    for level in ("user", "guest"):
+        chat.say("What happened?", sender=level, level=level, mentioned=True)
+        if "SUMMARY-" in text_of(answers(model)[-1]):
+            readers.append(level)
+    return readers
+
+
+def test_a_guest_reads_a_summary_only_while_it_holds_no_users_result(server, model):
+    chat = server.chat(chat_type="group")
+    model.script(calls(("tool-look_up", {"who": "lin"}), ("tool-takings", {})))
+    chat.say("Find it.", sender="boss", level="operator", mentioned=True)
+    until_summarised(chat, model, "BK-NIL")
+    assert who_reads_the_summary(chat, model) == ["user", "guest"]
+
+    chat.say("Add them.", mentioned=True)
+    until_summarised(chat, model, "40321")
+    assert who_reads_the_summary(chat, model) == ["user"]
+    assert "Their summary is withheld" in text_of(answers(model)[-1])
+
+    chat.say("A later topic.", mentioned=True)
+    until_summarised(chat, model, "later topic")
+    assert who_reads_the_summary(chat, model) == ["user"]
+
+    # As summaries were stored before they kept their levels.
+    summaries = "SELECT id, data FROM components_recordentry WHERE kind = 'summary' AND stream_id = ?"
+    for key, data in server.query(summaries, chat.stream_id):
+        without = {name: value for name, value in json.loads(data).items() if name != "needed_levels"}
+        server.query("UPDATE components_recordentry SET data = ? WHERE id = ?", json.dumps(without), key)
+    server.restart()
+    assert who_reads_the_summary(chat, model) == ["user"]
 
 
 def test_a_page_of_an_operators_result_is_as_restricted_as_the_result(server, model):
