@@ -16,9 +16,9 @@ from components.sdk import (
     stream_api,
 )
 
-from .controls import PassAndWaitAction, SendStickerAction, StopConversationAction
+from .controls import PassAndWaitAction, StopConversationAction
 from .joining import should_join_in
-from .prompts import conversation_payloads, system_payload, with_stickers, without_prefix
+from .prompts import conversation_payloads, system_payload, without_prefix
 from .summaries import summarise_if_due
 
 
@@ -82,10 +82,8 @@ class DefaultChatter(BaseChatter):
         earlier = {message.message_id for message in chat.context.history_messages}
         request = self.create_request("actor", with_reminder="actor")
         request.may_restart, request.needs_answer = True, addressed
-        request.add_payload(await system_payload(chat))
         usables = await self.inject_usables(request)
-        if usables.get(SendStickerAction.to_schema()["function"]["name"]):
-            request.payloads[0] = with_stickers(request.payloads[0], chat)
+        request.add_payload(await system_payload(chat, usables.get_all()), position=0)
         history = await self.read_history(batch, request, self.plugin.config.history.tokens)
         request.payloads += await conversation_payloads(chat, history)
         self._room, reply_to = history.room, _request_to_quote(batch)

@@ -26,6 +26,16 @@ def test_the_model_may_stay_silent(model, chat):
     assert (turn["replies"], turn["model_said"], len(model.requests)) == ([], "Nothing to add.", 1)
 
 
+def test_the_prompt_speaks_of_silence_only_while_that_action_is_offered(console, model):
+    chat = console.chat(chat_type="group")
+    chat.say("Hello.", mentioned=True)
+    chat.set_policy("default_chatter:action:pass_and_wait", "off", stream_id=chat.stream_id)
+    chat.say("Again.", mentioned=True)
+    offered, off = (request["messages"][0]["content"] for request in model.requests)
+    assert "has already sent. If nothing needs saying, call action-pass_and_wait." in offered
+    assert off.endswith("has already sent.")
+
+
 def test_the_model_may_wait_once(model, chat):
     model.responder = lambda body: calls(("action-pass_and_wait", {"seconds": 0.05}), text="Soon.")
     chat.say("Wait.")
