@@ -1,10 +1,11 @@
-"""What Daphne leaves unbounded: a request's body, and what waits to be sent to a slow browser."""
+"""What Daphne leaves unbounded: a request's body, a visitor's frames, and what waits for a slow browser."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 import orjson
 from daphne.http_protocol import HTTPFactory, WebRequest
@@ -17,6 +18,9 @@ from components.runtime.disk import DISK_IS_FULL, is_full_disk
 logger = logging.getLogger(__name__)
 
 _PAGE_SOCKETS = b"/ws/"
+_VISITOR_SOCKETS = b"/ws/chat/"
+# A visitor sends only a pass or a token, of at most 4,000 characters.
+_VISITOR_MESSAGE_BYTES = 16_384
 _SECONDS_TO_READ_A_REFUSAL = 5
 
 
@@ -89,6 +93,15 @@ class _Factory(HTTPFactory):  # type: ignore[misc]
 class _Socket(WebSocketProtocol):  # type: ignore[misc]
     _backlog = 0
     """What was sent since the network's buffer was last empty, but for the frame that filled it."""
+
+    def onMessageFrameBegin(self, length: int) -> None:
+        """Refuses by the frame's header. Autobahn's own limit would also hold for what we send."""
+        super().onMessageFrameBegin(length)
+        is_too_long = self.message_data_total_length > _VISITOR_MESSAGE_BYTES and not self.failedByMe
+        if is_too_long and unquote_to_bytes(self.path).startswith(_VISITOR_SOCKETS):
+            self.failByDrop = False  # So that the client is told why.
+            reason = f"The message is over the limit of {_VISITOR_MESSAGE_BYTES} bytes."
+            self._fail_connection(self.CLOSE_STATUS_CODE_MESSAGE_TOO_BIG, reason)
 
     def serverSend(self, content: str | bytes, binary: bool = False) -> None:
         if self.state != self.STATE_OPEN and self.path.startswith(_PAGE_SOCKETS):

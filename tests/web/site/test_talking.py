@@ -10,6 +10,7 @@ import httpx2
 import jwt
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
 
 from components.authoring.provider.replies import refusal
 from tests.conversation.groups.support import picture
@@ -230,6 +231,20 @@ def test_a_customer_finds_their_conversation_again_until_the_secret_is_replaced(
     assert again.first_frame()["refused"]["status"] == 401
     assert site.customer("42").history() == ["Hello", "ok"]
     assert site.secret not in site.server.dump()
+
+
+@pytest.mark.parametrize("path", ["ws/chat", "%77s/chat"])
+def test_a_long_frame_is_refused_by_its_header(site, path):
+    address = f"ws://127.0.0.1:{site.server.port}/{path}/{site.key}/"
+    with connect(address, origin=site.server.url, proxy=None) as socket:
+        socket.socket.sendall(b"\x81\xfe" + (16_385).to_bytes(2) + b"mask")
+        with pytest.raises(ConnectionClosed, match=r"1009 .* over the limit of 16384 bytes"):
+            socket.recv(timeout=60)
+
+
+def test_that_limit_is_not_on_what_a_visitor_is_sent(site, model):
+    model.script(say("Tea. " * 4000))
+    assert words_of(site.visitor().say("Tell me all.")).count("Tea.") == 4000
 
 
 def test_a_socket_ends_with_its_token(site):
