@@ -1,10 +1,13 @@
 """The tour from end to end. Other tests look at one feature at a time; this one has them all at once."""
 
+import json
 import re
 
 from playwright.async_api import expect
 
+from components.web.pages.people.erasing import ERASURES
 from components.web.pages.settings.audit_lines import ACTIONS
+from components.web.pages.settings.audit_words import AS_WRITTEN, Wording
 from tests.browser.support import Visitor
 from tests.browser.tour.events import Admin, use
 from tests.browser.tour.installation import set_up
@@ -48,6 +51,17 @@ async def _see_the_trouble(visitor):
         await expect(visitor.page.locator("#attention")).to_contain_text(trouble)
 
 
+def _keys_without_words(server):
+    """A key with a colon is a usable's signature, and an erasure has a page of its own."""
+    found = set()
+    for action, *stored in server.query("SELECT action, before, after FROM components_auditentry"):
+        values = [json.loads(one) if isinstance(one, str) and one[:1] == "{" else one for one in stored]
+        keys = {key for value in values if isinstance(value, dict) for key in value if ":" not in key}
+        if action not in (*AS_WRITTEN, *ERASURES):
+            found |= {(action, key) for key in keys if Wording(action, {}, {}).name(key) == key}
+    return found
+
+
 def _check(server, visits):
     """Everything is told at once, since a tour is slow to repeat."""
     logged = {action for (action,) in server.query("SELECT action FROM components_auditentry")}
@@ -58,6 +72,10 @@ def _check(server, visits):
     faults += [
         f"The audit entry {action!r} has no label: add it to ACTIONS in web/pages/settings/audit_lines.py."
         for action in logged - ACTIONS.keys()
+    ]
+    faults += [
+        f"The audit entry {action!r} shows the key {key!r}: name it in web/pages/settings/audit_words.py."
+        for action, key in _keys_without_words(server)
     ]
     faults += [f"{fault} ({place})" for fault, place in visits.faults.items()]
     faults += dict.fromkeys(re.findall(r" ERROR .*", server.output))

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from components.web.pages.settings.audit_lines import ACTIONS
 from tests.web.support import Login
@@ -16,17 +17,62 @@ def admin_login(shared_server):
     return Login(shared_server)
 
 
+def log(console, actor, action, subject, before, after):
+    console.query(
+        "INSERT INTO components_auditentry"
+        " (actor, action, subject, before, after, stream_id, sender, created_at)"
+        " VALUES (?, ?, ?, ?, ?, '', '', '2026-01-02 03:04:05')",
+        *(actor, action, subject, json.dumps(before), json.dumps(after)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        (
+            "en",
+            "Separate approver|Separate approver|No|Yes|Level|user|operator|Platform|Every platform"
+            "|Condition|when amount is over 100|Mode|on|ask|How talkative|Reserved|Talkative"
+            "|1. Output tokens|5|6|mode|on|paused|true",
+        ),
+        (
+            "zh-hans",
+            "审批人回避|审批人回避|否|是|级别|用户|操作员|平台|所有平台|条件|当 amount 大于 100"
+            "|模式|开启|询问|健谈程度|话少|话多|1. 输出 token 上限|5|6|mode|on|paused|true",
+        ),
+    ],
+)
+def test_names_and_values_are_in_words_but_a_calls_arguments_are_not(
+    console, admin_login, language, expected
+):
+    actor = f"words-{language}"
+    rule = {
+        "platform": "*",
+        "condition": {"argument": "amount", "operator": "gt", "value": "100", "unless": False},
+    }
+    arguments = {"mode": "on", "paused": True}
+    for entry in reversed(
+        [
+            ("options", "separate_approver", {"separate_approver": False}, {"separate_approver": True}),
+            ("level", "", 2, 3),
+            ("policy", "", rule | {"mode": "on"}, rule | {"mode": "ask"}),
+            ("manner", "", {"talkativeness": "rarely"}, {"talkativeness": "often"}),
+            ("task", "", [{"max_tokens": 5}], [{"max_tokens": 6}]),
+            ("approved", "", arguments, arguments),
+        ]
+    ):
+        log(console, actor, *entry)
+    page = admin_login.get(f"/settings/audit/?actor={actor}", headers={"Accept-Language": language}).text
+    cells = LexborHTMLParser(page).css(".entry :is(.clipped, tbody th, tbody td)")
+    assert "|".join(filter(None, (cell.text(strip=True) for cell in cells))) == expected
+
+
 @pytest.mark.parametrize("language", ["en", "zh-hans"])
 def test_every_kind_of_entry_is_shown_whatever_its_values(console, admin_login, language):
     actor = f"shapes-{language}"
     for number, action in enumerate([*ACTIONS, "from a later version"]):
-        before, after = (json.dumps(SHAPES[n % len(SHAPES)]) for n in (number, number // 3))
-        console.query(
-            "INSERT INTO components_auditentry"
-            " (actor, action, subject, before, after, stream_id, sender, created_at)"
-            " VALUES (?, ?, ?, ?, ?, '', '', '2026-01-02 03:04:05')",
-            *(actor, action, "<i> x" * (number % 2), before, after),
-        )
+        before, after = (SHAPES[n % len(SHAPES)] for n in (number, number // 3))
+        log(console, actor, action, "<i> x" * (number % 2), before, after)
     shown, address = "", f"/settings/audit/?actor={actor}"
     for page in range(1, len(ACTIONS) // ROWS_ON_A_PAGE + 2):
         answer = admin_login.get(f"{address}&page={page}", headers={"Accept-Language": language})
@@ -42,10 +88,10 @@ def test_it_shows_that_a_providers_key_was_replaced_but_not_the_key(console, adm
         assert admin_login.post(f"/settings/providers/{path}/save/", **form).status_code < 400
         return admin_login.get("/settings/audit/?action=provider&q=audited").raise_for_status().text
 
-    assert "api_key" not in save("new", "sk-first-0123456789")
+    assert "API key" not in save("new", "sk-first-0123456789")
     ((provider_id,),) = console.query("SELECT id FROM components_provider WHERE name = 'audited'")
-    assert "api_key" not in save(provider_id, "")
+    assert "API key" not in save(provider_id, "")
     shown = save(provider_id, "sk-second-0123456789")
     admin_login.post(f"/settings/providers/{provider_id}/remove/", confirmed="yes")
-    assert shown.count("api_key") == 1
+    assert shown.count("API key") == 1
     assert "0123456789" not in shown

@@ -1,15 +1,16 @@
 """An audit entry as people read it: what was done, to what, and each value before and after."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from components.models import AuditEntry, Call, Stream
+from components.models import AuditEntry, Call, Provider, Stream
 from components.web.display.streams import page_url
 from components.web.pages.people.erasing import ERASURES
+from components.web.pages.settings.audit_words import Wording
 
 ACTIONS = {
     "approved": _("Call approved"),
@@ -97,33 +98,56 @@ def lines_of(entries: list[AuditEntry]) -> list[Line]:
     # A grant's subject ends in its stream's id.
     ids = [entry.subject.rpartition(" ")[2] for entry in entries]
     calls = dict(Call.objects.filter(pk__in=ids).values_list("pk", "signature"))
-    streams = Stream.objects.in_bulk(ids)
+    streams = Stream.objects.in_bulk([*ids, *(one for entry in entries for one in _streams_named_in(entry))])
+    stream_names = {stream_id: str(stream) for stream_id, stream in streams.items()}
+    provider_names = dict(Provider.objects.values_list("pk", "name"))
     lines = []
     for entry, subject_id in zip(entries, ids, strict=True):
-        subject, url = entry.subject, ""
+        wording = Wording(entry.action, stream_names, provider_names)
+        subject, url = wording.subject(entry.subject), ""
         if subject_id in calls:
             subject, url = calls[subject_id], reverse("approval", args=[subject_id])
         elif stream := streams.get(subject_id):
             subject, url = subject.replace(subject_id, str(stream)), page_url(stream)
-        changes = _changes(entry)
+        changes = _changes(entry, wording)
         if entry.action in ERASURES and (entry.before or entry.after):
             url, changes = reverse("erasure", args=[entry.pk]), []
         lines.append(Line(entry, str(ACTIONS.get(entry.action, entry.action)), subject, url, changes))
     return lines
 
 
-def _changes(entry: AuditEntry) -> list[Change]:
-    before, after = _by_name(entry.before), _by_name(entry.after)
-    changes = (Change(name, _text(before.get(name)), _text(after.get(name))) for name in before | after)
-    return [change for change in changes if change.before or change.after]
+def _streams_named_in(entry: AuditEntry) -> list[str]:
+    values = _by_name(entry.before), _by_name(entry.after)
+    if entry.action == "knowledge":
+        return [stream_id for one in values for stream_id in one.get("conversations", ())]
+    return [one.get("stream_id", "") for one in values] if entry.action == "policy" else []
+
+
+def _changes(entry: AuditEntry, wording: Wording) -> list[Change]:
+    if entry.action != "task" or not isinstance(entry.before, list) or not isinstance(entry.after, list):
+        return _compared(entry.before, entry.after, wording)
+    # A task has a list of models, which are compared by position.
+    pairs = enumerate(zip_longest(entry.before, entry.after), 1)
+    return [
+        replace(change, name=f"{position}. {change.name}")
+        for position, (before, after) in pairs
+        for change in _compared(before, after, wording)
+    ]
+
+
+def _compared(before: Any, after: Any, wording: Wording) -> list[Change]:
+    before, after = _by_name(before), _by_name(after)
+    changes = []
+    for key in before | after:
+        was, now = _cut(wording.value(key, before.get(key))), _cut(wording.value(key, after.get(key)))
+        if was or now:
+            changes.append(Change(wording.name(key), was, now))
+    return changes
 
 
 def _by_name(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {"": value}
 
 
-def _text(value: Any) -> str:
-    if value in (None, {}, []):
-        return ""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
