@@ -177,15 +177,16 @@ def test_someone_who_is_no_admin_sees_a_problem_without_the_link_to_mend_it(serv
     assert "/settings/platforms/" not in page
 
 
-def test_an_mcp_server_that_keeps_failing_is_logged_once(server):
+def test_an_mcp_server_that_keeps_failing_is_logged_once_and_its_long_cause_can_be_read(server):
     def pause():
         found = re.search(r"Next try in ([\d.]+) s", server.admin.get("/overview/").text)
         return float(found[1]) if found else 0
 
     path, printed = server.home / "mcp.json", len(server.output)
-    path.write_text(json.dumps({"mcpServers": {"clock": {"command": "/absent"}}}))
+    path.write_text(json.dumps({"mcpServers": {"clock": {"command": "/absent" * 40}}}))
     server.restart()
     eventually(lambda: pause() >= 0.4)
+    assert re.search(f'class="cause">.*{"/absent" * 40}', server.admin.get("/overview/").text, re.DOTALL)
     assert problems(server)["mcp"] == 1
     eventually(lambda: "The MCP server clock is not connected." in server.output[printed:])
     assert server.output[printed:].count("Next try") == 1
