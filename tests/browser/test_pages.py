@@ -214,6 +214,7 @@ async def test_lists_fit_a_phone(admin, server):
         "/people/person/?platform=web&id=api:phone",
         "/traces/",
         "/registry/components/",
+        "/policies/?column=qq&column=telegram",
     ):
         await admin.open(address)
         assert await admin.page.locator(".table").evaluate("(it) => it.scrollWidth <= it.clientWidth"), (
