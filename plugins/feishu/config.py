@@ -1,12 +1,10 @@
-import re
-import unicodedata
 from typing import Literal
 
 from pydantic import ValidationInfo, field_validator
 
 from components.sdk import Field, SectionBase, config_section
 from components.sdk.platforms.proxy import ProxyAddress, proxy_field
-from components.sdk.platforms.settings import EVERYONE, Access, PlatformConfig
+from components.sdk.platforms.settings import Access, PlatformConfig, only_ids
 
 _ADDRESSES = {"feishu": "https://open.feishu.cn", "lark": "https://open.larksuite.com"}
 
@@ -42,17 +40,15 @@ class ConnectionSettings(SectionBase):
 
 
 class FeishuAccess(Access):
-    """A name or an employee number would match no one, and so block no one."""
-
     @field_validator("*")
     @classmethod
     def _only_ids(cls, entries: list[str], info: ValidationInfo) -> list[str]:
         prefix = "oc_" if str(info.field_name).endswith("groups") else "ou_"
-        ids = unicodedata.normalize("NFKC", " ".join(entries)).split()
-        for one in ids:
-            if one != EVERYONE and not re.fullmatch(rf"{prefix}\w+", one, re.ASCII):
-                raise ValueError(f"{one!r} is not an id. Ids here begin with {prefix}, and /id shows them.")
-        return ids
+        return only_ids(
+            entries,
+            rf"{prefix}\w+",
+            lambda one: f"{one!r} is not an id. Ids here begin with {prefix}, and /id shows them.",
+        )
 
 
 class FeishuConfig(PlatformConfig):

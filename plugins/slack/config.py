@@ -1,27 +1,22 @@
-import re
-import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints, field_validator
 
 from components.sdk import Field, SectionBase, config_section
 from components.sdk.platforms.proxy import ProxyAddress, proxy_field
-from components.sdk.platforms.settings import EVERYONE, Access, Ids, PlatformConfig
+from components.sdk.platforms.settings import EVERYONE, Access, Ids, PlatformConfig, only_ids
 
-_ID = re.compile(r"[BCGUW][A-Z0-9]{2,}")
+_ID = r"[BCGUW][A-Z0-9]{2,}"
 
 Token = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
 def _only_ids(entries: list[str]) -> list[str]:
-    """A name such as #general would match nothing, and so block nothing."""
-    ids = unicodedata.normalize("NFKC", " ".join(entries)).split()
-    for one in ids:
-        if one != EVERYONE and not _ID.fullmatch(one):
-            raise ValueError(
-                f"{one!r} is not an id. Slack's look like C0123ABCD for a channel, or U0123ABCD."
-            )
-    return ids
+    return only_ids(
+        entries,
+        _ID,
+        lambda one: f"{one!r} is not an id. Slack's look like C0123ABCD for a channel, or U0123ABCD.",
+    )
 
 
 @config_section("connection", title="Connection")

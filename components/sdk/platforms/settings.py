@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, field_validator
@@ -12,7 +13,7 @@ from components.sdk.ids import typed_id
 EVERYONE = "*"
 
 _SEPARATORS = re.compile(r"[,;，；、\n]")
-_NUMBER = re.compile(r"-?[1-9][0-9]*")
+_NUMBER = r"-?[1-9][0-9]*"
 
 
 def _one_id_each(entries: list[str]) -> list[str]:
@@ -22,6 +23,16 @@ def _one_id_each(entries: list[str]) -> list[str]:
 
 
 Ids = Annotated[list[str], AfterValidator(_one_id_each)]
+
+
+def only_ids(entries: list[str], pattern: str, refusal: Callable[[str], str]) -> list[str]:
+    """The ids among the entries. A name is refused, since it would match no one, and so block no one."""
+    # A Chinese keyboard may have typed a full-width star.
+    ids = unicodedata.normalize("NFKC", " ".join(entries)).split()
+    for one in ids:
+        if one != EVERYONE and not re.fullmatch(pattern, one, re.ASCII):
+            raise ValueError(refusal(one))
+    return ids
 
 
 def _is_listed(listed: list[str], wanted: str) -> bool:
@@ -56,12 +67,11 @@ class NumberedAccess(Access):
     @field_validator("*")
     @classmethod
     def _only_numbers(cls, entries: list[str]) -> list[str]:
-        # A Chinese keyboard may have typed a full-width star.
-        ids = unicodedata.normalize("NFKC", " ".join(entries)).split()
-        for one in ids:
-            if one != EVERYONE and not _NUMBER.fullmatch(one):
-                raise ValueError(f"{one!r} is not an id. Ids here are numbers, which /id shows in a chat.")
-        return ids
+        return only_ids(
+            entries,
+            _NUMBER,
+            lambda one: f"{one!r} is not an id. Ids here are numbers, which /id shows in a chat.",
+        )
 
 
 @config_section("groups", title="In groups")
