@@ -21,7 +21,7 @@ from lark_channel.ws.model import ClientConfig
 from lark_channel.ws.pb.google.protobuf.message import DecodeError
 from lark_channel.ws.pb.pbbp2_pb2 import Frame
 
-from components.sdk import get_logger
+from components.sdk import get_logger, task_api
 from components.sdk.platforms.connecting import CannotConnect
 from components.sdk.platforms.request_errors import NETWORK_FAILED, describe_failure
 
@@ -86,7 +86,7 @@ class LongConnection(library.Client):  # type: ignore[misc]
         return socket, int(parse_qs(urlsplit(url).query)[library.SERVICE_ID][0])
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
+        task = task_api.create_task(work, daemon=True).task
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
