@@ -1,6 +1,6 @@
 """Which pictures, voice messages, files and forwarded chats a message asks about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +67,19 @@ def items_in(row: Message) -> Iterator[Item]:
                 yield Item(row.message_id, segment | {"data": address})
         elif segment.get("type") == "forward" or segment.get("id") or is_described_file(segment):
             yield Item(row.message_id, segment)
+
+
+def lock_messages(asking: Message, sources: Iterable[str]) -> set[str] | None:
+    """Keep a message and its items' sources from being recalled, until the transaction ends.
+
+    Returns the ids of the sources that are recalled already. None if the message is recalled or erased.
+    """
+    ids = {asking.message_id, *sources}
+    stored = Message.objects.select_for_update().filter(stream_id=asking.stream_id, message_id__in=ids)
+    rows = list(stored.values_list("pk", "message_id", "withdrawn"))
+    if (asking.pk, asking.message_id, False) not in rows:
+        return None
+    return {message_id for _, message_id, is_withdrawn in rows if is_withdrawn}
 
 
 def _quoted_segments(row: Message) -> list[Segment] | None:

@@ -14,7 +14,7 @@ from components.conversation.history.entries import Opened
 from components.conversation.hub import Hub
 from components.conversation.opening.documents import is_readable, read_document
 from components.conversation.opening.fetching import fetch_segment, fetch_upload
-from components.conversation.opening.items import Item, items_asked_about
+from components.conversation.opening.items import Item, items_asked_about, lock_messages
 from components.conversation.streams.live_stream import LiveStream
 from components.knowledge.reading import Unreadable
 from components.models import Attachment, Message, Stream, database
@@ -144,12 +144,10 @@ async def _content_of(
 
 @transaction.atomic
 def _store(row: Message, results: list[_Result]) -> bool:
-    ids = {row.message_id, *(result.opened["of"] for result in results)}
-    stored = Message.objects.select_for_update().filter(stream_id=row.stream_id, message_id__in=ids)
-    is_withdrawn = dict(stored.values_list("message_id", "withdrawn"))
-    if is_withdrawn.get(row.message_id, True):
+    recalled = lock_messages(row, (result.opened["of"] for result in results))
+    if recalled is None:
         return False
-    kept = [result for result in results if not is_withdrawn.get(result.opened["of"])]
+    kept = [result for result in results if result.opened["of"] not in recalled]
     files = [store_upload(row.stream_id, one.upload) | {"of": one.opened["of"]} for one in kept if one.upload]
     row.files = [*row.files, *files]
     row.marks = (row.marks or {}) | {"opened": [result.opened for result in kept]}

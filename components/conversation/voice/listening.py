@@ -17,7 +17,7 @@ from components.conversation.history.conversion import for_plugins, is_voice, te
 from components.conversation.history.entries import Marks, Opened
 from components.conversation.hub import Hub
 from components.conversation.inbound.answers import Answer
-from components.conversation.opening.items import Item, items_asked_about
+from components.conversation.opening.items import Item, items_asked_about, lock_messages
 from components.conversation.opening.opener import asks_the_bot
 from components.conversation.outbound.send import send
 from components.conversation.streams.chatter_choice import chatter_class, choose_chatter
@@ -103,9 +103,7 @@ def _source_of(asking: Message, item: Item) -> Message | None:
 @transaction.atomic
 def _store(row: Message, hearings: list[Hearing]) -> bool:
     """False if the message was recalled or erased meanwhile."""
-    ids = {row.message_id, *(one.item.of for one in hearings)}
-    stored = Message.objects.select_for_update().filter(stream_id=row.stream_id, message_id__in=ids)
-    if row.pk not in {one.pk for one in stored if not one.withdrawn}:
+    if lock_messages(row, (one.item.of for one in hearings)) is None:
         return False
     notes = []
     for hearing in hearings:
