@@ -28,7 +28,6 @@ from components.conversation.privacy.senders import Sender
 from components.conversation.privacy.steps import read_aside
 from components.conversation.privacy.subjects import Subject, person_subject
 from components.models import AuditEntry, database
-from components.tracing.background import uninterruptible
 from components.tracing.live import APPROVALS, INBOX, SETUP
 
 
@@ -78,9 +77,11 @@ async def export_person(hub: Hub, sender: Sender, actor: str) -> dict[str, Any]:
     return exported
 
 
-@uninterruptible
 async def erase(hub: Hub, subject: Subject, actor: str) -> AuditEntry:
-    """Returns the audit entry, whose `after` is the report: what was `erased`, and what was `not_reached`."""
+    """Returns the audit entry, whose `after` is the report: what was `erased`, and what was `not_reached`.
+
+    Call it through `Console.erase`, which sees it to its end and has every process drop what it held.
+    """
     sender = subject.sender
     # It is written first, so that an erasure which never ended is seen to have no report.
     entry = await database.write(
