@@ -45,6 +45,10 @@ class Deployment(Protocol):
     def pass_on(self) -> Callable[[int, Any, Any, Any], Awaitable[bool]]:
         """Have the process of this id answer an ASGI request. False if no other one has the id."""
 
+    @property
+    def answer_with(self) -> Callable[[Any], None]:
+        """Name the ASGI application for the requests that other processes pass on."""
+
     async def join(self, undo: AsyncExitStack) -> None:
         """Before plugins load. Raises CannotRun."""
 
@@ -76,6 +80,9 @@ class Alone:
 
     async def pass_on(self, process_id: int, scope: Any, receive: Any, send: Any) -> bool:
         return False
+
+    def answer_with(self, pages: Any) -> None:
+        """No one passes a request on."""
 
     async def policy_changed(self) -> None:
         """There is no one to tell."""

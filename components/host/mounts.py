@@ -34,8 +34,6 @@ class Mounts:
         self.by_prefix: dict[str, Mount] = {}
         self.routers: dict[str, BaseRouter] = {}
         """Those that are mounted, by signature."""
-        self.pages: Callable[..., Awaitable[None]] | None = None
-        """All that a web process serves, for the requests that another passes on."""
 
     def add(self, path: str, mount: Mount) -> Fault | None:
         prefix = "/" + str(path).strip("/")

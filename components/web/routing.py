@@ -38,7 +38,7 @@ def build_application(console: Console) -> ProtocolTypeRouter:
         else:
             await sockets({**scope, "console": console}, receive, send)
 
-    console.mounts.pages = http
+    console.deployment.answer_with(http)
     return ProtocolTypeRouter({"http": http, "websocket": websocket})
 
 

@@ -48,7 +48,7 @@ class Member:
         self._has_cleared_up = False
         self._is_lost = False
         self._same_port: list[str] = []
-        self.pass_on = relay.pass_on
+        self.pass_on, self.answer_with = relay.pass_on, relay.answer_with
         self.policy_changed = self._following.announce_policy
         self.preferences_changed = self._following.announce_preferences
 

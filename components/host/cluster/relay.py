@@ -18,6 +18,7 @@ from components.tracing.peers import Peers
 Event = dict[str, Any]
 Receive = Callable[[], Awaitable[Event]]
 Send = Callable[[Event], Awaitable[None]]
+Application = Callable[[Event, Receive, Send], Awaitable[None]]
 
 _SCOPE = (
     *("type", "asgi", "http_version", "method", "scheme", "path", "raw_path", "query_string"),
@@ -35,6 +36,8 @@ class Relay:
     live: Live
     peers: Peers
     mounts: Mounts
+    pages: Application | None = None
+    """All that a web process serves. A worker has only what its plugins have mounted."""
 
     def __post_init__(self) -> None:
         self.peers.handlers["open_relay"] = self._open
@@ -42,6 +45,9 @@ class Relay:
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         """Pass it to the lead worker, where a plugin keeps its state."""
         await self._pass_to(await self.peers.lead(), scope, receive, send)
+
+    def answer_with(self, pages: Application) -> None:
+        self.pages = pages
 
     async def pass_on(self, process_id: int, scope: Event, receive: Receive, send: Send) -> bool:
         process = next((one for one in await self.peers.others() if one.id == process_id), None)
@@ -96,7 +102,7 @@ class Relay:
         async def run() -> None:
             scope = await events.get()
             scope["headers"] = [tuple(pair) for pair in scope["headers"]]
-            if application := self.mounts.pages or self.mounts.find(scope["path"]):
+            if application := self.pages or self.mounts.find(scope["path"]):
                 await application(scope, events.get, lambda event: layer.send(theirs, dict(event)))
 
         await self._pipe(asker, ours, theirs, asyncio.create_task(listen()), asyncio.create_task(run()))
