@@ -9,7 +9,6 @@ from urllib.parse import parse_qs
 import orjson
 from django.utils import translation
 
-from components.host.console import Console
 from components.models import Handover, Message, Turn, database
 from components.sdk import EventType
 from components.tracing.live import handover_topic, stream_topic, unpack, visitors_topic
@@ -36,29 +35,15 @@ class VisitorSocket(PushingConsumer):
         self._is_closed = self._is_busy = self._is_with_a_person = False
         self._draft = Draft()
         self._places = ExitStack()
-        self._watched: list[str] = []
-        self._closing: asyncio.Task[None] | None = None
         self._one_at_a_time = asyncio.Lock()
-
-    @property
-    def console(self) -> Console:
-        scope: Any = self.scope
-        console: Console = scope["console"]
-        return console
 
     @property
     def key(self) -> str:
         return self.scope["path"].removeprefix("/ws/chat/").removesuffix("/")
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        try:
+        with self._places:
             await super().__call__(scope, receive, send)
-        finally:
-            self._places.close()
-            if self._closing:
-                self._closing.cancel()
-            for topic in self._watched:
-                await self.console.live.unwatch(topic, self.channel_name)
 
     async def dispatch(self, message: Event) -> None:
         """An event waits while the history is read, or that older reading would replace it."""
@@ -98,8 +83,7 @@ class VisitorSocket(PushingConsumer):
             visitors_topic(stream_id),
             visitors_topic(visitor.site.platform),
         ):
-            self._watched.append(topic)
-            await self.console.live.watch(topic, self.channel_name)
+            await self.watch(topic)
         await self._push(**await self._current_state(visitor))
 
     async def _current_state(self, visitor: Visitor) -> Event:
@@ -176,10 +160,5 @@ class VisitorSocket(PushingConsumer):
             await self.close(code)
 
     def _end_after(self, seconds: float) -> None:
-        async def wait_and_end() -> None:
-            await asyncio.sleep(seconds)
-            await self._end(_RECONNECT)
-
-        if self._closing:
-            self._closing.cancel()
-        self._closing = asyncio.create_task(wait_and_end())
+        self.unplan("end")
+        self.plan("end", seconds, lambda: self._end(_RECONNECT))

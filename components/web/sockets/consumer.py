@@ -1,7 +1,7 @@
 """What every page's socket rests on: a consumer that only pushes, and the check of its origin."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -11,8 +11,12 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
+from django.utils import translation
+from django.utils.translation import gettext_noop
 
+from components.host.console import Console
 from components.runtime.rates import MinuteCounts
+from components.tracing.background import Background
 
 _TOO_MANY_MESSAGES = 4429
 
@@ -24,6 +28,18 @@ class PushingConsumer(AsyncWebsocketConsumer):
 
     With those, an event was measured to cost nine times the CPU.
     """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._watched: list[str] = []
+        self._later = Background(gettext_noop("updating an open page"))
+        self._planned: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def console(self) -> Console:
+        scope: Any = self.scope
+        console: Console = scope["console"]
+        return console
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         layer: Any = get_channel_layer()
@@ -44,6 +60,34 @@ class PushingConsumer(AsyncWebsocketConsumer):
         finally:
             for loop in loops:
                 loop.cancel()
+            self._later.cancel()
+            for topic in self._watched:
+                await self.console.live.unwatch(topic, self.channel_name)
+
+    async def watch(self, topic: str) -> None:
+        self._watched.append(topic)
+        await self.console.live.watch(topic, self.channel_name)
+
+    async def unwatch(self, topic: str) -> None:
+        self._watched.remove(topic)
+        await self.console.live.unwatch(topic, self.channel_name)
+
+    def plan(self, name: str, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+        """Do it later, unless it is already planned or the socket closes first."""
+        language = translation.get_language()
+
+        async def wait_and_work() -> None:
+            await asyncio.sleep(seconds)
+            del self._planned[name]
+            with translation.override(language):
+                await work()
+
+        if name not in self._planned:
+            self._planned[name] = self._later.spawn(wait_and_work())
+
+    def unplan(self, name: str) -> None:
+        if task := self._planned.pop(name, None):
+            task.cancel()
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         await getattr(self, get_handler_name(message))(message)

@@ -1,8 +1,6 @@
 """The socket that every page has: the navigation's counts, and word that something changed."""
 
-import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -14,7 +12,6 @@ from django.urls import reverse
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from components.host.console import Console
 from components.models import Call, Handover, User, database
 from components.tracing.live import APPROVALS, INBOX, SETUP, TURNS, Live, unpack
 from components.web.sockets.consumer import PushingConsumer, is_own_origin
@@ -71,17 +68,9 @@ class PageSocket(PushingConsumer):
         super().__init__()
         self._login = ""
         self._may_decide = False
-        self._watched: list[str] = []
         self._waiting: set[str] = set()
         self._in_inbox: set[str] | None = None
         """The streams that wait for a person, once they have been read."""
-        self._planned: dict[str, asyncio.Task[None]] = {}
-
-    @property
-    def console(self) -> Console:
-        scope: Any = self.scope
-        console: Console = scope["console"]
-        return console
 
     @property
     def user(self) -> User:
@@ -92,23 +81,6 @@ class PageSocket(PushingConsumer):
     def topics(self) -> list[str]:
         rights = self.user.rights
         return ([APPROVALS, SETUP] if "read" in rights else []) + ([INBOX] if "attend" in rights else [])
-
-    async def watch(self, topic: str) -> None:
-        self._watched.append(topic)
-        await self.console.live.watch(topic, self.channel_name)
-
-    async def unwatch(self, topic: str) -> None:
-        self._watched.remove(topic)
-        await self.console.live.unwatch(topic, self.channel_name)
-
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            for task in self._planned.values():
-                task.cancel()
-            for topic in self._watched:
-                await self.console.live.unwatch(topic, self.channel_name)
 
     async def connect(self) -> None:
         scope: Any = self.scope
@@ -148,21 +120,6 @@ class PageSocket(PushingConsumer):
 
     async def push(self, **frame: Any) -> None:
         await self.send(orjson.dumps(frame).decode())
-
-    def plan(self, name: str, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
-        """Do it later, unless it is already planned or the socket closes first."""
-
-        async def wait_and_work() -> None:
-            await asyncio.sleep(seconds)
-            del self._planned[name]
-            await work()
-
-        if name not in self._planned:
-            self._planned[name] = asyncio.create_task(wait_and_work())
-
-    def unplan(self, name: str) -> None:
-        if task := self._planned.pop(name, None):
-            task.cancel()
 
     async def live_call(self, event: Event) -> None:
         call, alert = unpack(Call, event), None
