@@ -270,7 +270,11 @@ def test_a_persons_totals_are_exported_and_erased_and_the_installations_stay(con
 @pytest.mark.parametrize("amount", ["0", "-1", "nan", "inf", "five"])
 def test_an_amount_that_is_no_budget_is_refused(console, login, amount):
     set_budgets(login, daily_budget=5)
-    assert login.post("/policies/budgets/money/", daily_budget=amount).is_client_error
+    answer = login.post("/policies/budgets/money/", daily_budget=amount)
+    assert (answer.status_code, [error["field"] for error in answer.json()["errors"]]) == (
+        422,
+        ["daily_budget"],
+    )
     assert console.query("SELECT daily_budget FROM components_options") == [(5,)]
 
 

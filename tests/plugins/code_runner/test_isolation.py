@@ -33,7 +33,7 @@ def test_a_host_file_cannot_be_written(box, tmp_path):
     file = tmp_path / "written.txt"
     code = f"open({str(file)!r}, 'w').write('x')"
 
-    assert box.run(code).error
+    assert {"monty": "PermissionError", "bubblewrap": "FileNotFoundError"}[box.backend] in box.run(code).error
     assert not file.exists()
 
     unsandboxed(code)
