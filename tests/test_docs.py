@@ -4,6 +4,7 @@ import pytest
 
 from mofox_site.limits import Limits
 from tests.support.server import ROOT, Server, eventually
+from tests.web.support import Login
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -24,7 +25,12 @@ def test_the_tutorial_works_step_by_step(tmp_path):
                 server.api.post("plugins/pantry/reload").raise_for_status()
             else:
                 server.restart()
-            chat = server.chat("kitchen")
+            platform = "web"
+            if chosen := re.search(r"choose the platform `(\w+)`", step):
+                platform = chosen[1]
+                playground = Login(server).get("/playground/", follow_redirects=True).text
+                assert f"<option>{platform}</option>" in playground
+            chat = server.chat(platform)
             for written, expected in re.findall(r"^\| (.+) \| `(.+)` \|$", step, re.MULTILINE):
                 if written == "(approve the call)":
                     server.api.post(f"calls/{chat.calls(status='pending')[0]['id']}/approve")

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from components.calls.policy.gate import Gate
 from components.models import Stream
+from components.sdk.component import ChatComponent
 from components.sdk.ids import PLATFORM_PATTERN, platform_name
 from components.sdk.platforms.connecting import ConnectingAdapter
 
@@ -46,10 +47,11 @@ def connecting_platforms(gate: Gate) -> set[str]:
 
 
 def known_platforms(gate: Gate) -> list[str]:
-    """The usual ones, then any that an adapter, a site, a stream, a rule or a usable names."""
+    """The usual ones, then any that an adapter, a site, a stream, a rule or a component names."""
     named = set(Stream.objects.values_list("platform", flat=True).distinct())
     named.update(gate.policy.sites, connecting_platforms(gate))
     named.update(rule.platform for rules in gate.policy.rules.values() for rule in rules)
-    for usable in gate.registry.catalog.usables.values():
-        named.update(map(platform_name, usable.cls.associated_platforms))
+    for entry in gate.registry.catalog.entries.values():
+        if issubclass(entry.cls, ChatComponent):
+            named.update(map(platform_name, entry.cls.associated_platforms))
     return [*USUAL_PLATFORMS, *sorted(named - {"*", *USUAL_PLATFORMS})]
