@@ -4,10 +4,12 @@ import gc
 import os
 import sys
 
+import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ASKS_FOR_HELP: list[list[str]] = [[], ["help"], ["--help"], ["-h"]]
 
 
 def main() -> None:
@@ -25,4 +27,19 @@ def main() -> None:
         import mofox_site.settings  # noqa: F401
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    execute_from_command_line(sys.argv)
+    if sys.argv[1:] in _ASKS_FOR_HELP:
+        sys.stdout.write(_own_commands())
+    else:
+        execute_from_command_line(sys.argv)
+
+
+def _own_commands() -> str:
+    """Django's own list would bury these among fifty others, such as `flush` and `runserver`."""
+    django.setup()
+    lines = [
+        f"  {name:<18}{load_command_class(app, name).help}"
+        for name, app in sorted(get_commands().items())
+        if app == "components"
+    ]
+    hint = "Add --help to a command for its options. `help --commands` lists Django's commands too."
+    return "\n".join(["MoFox Console's commands:", "", *lines, "", hint, ""])

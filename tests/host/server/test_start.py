@@ -1,6 +1,7 @@
 """The operator's side: commands, the environment, and plugins that are broken."""
 
 import os
+import re
 import signal
 import socket
 import stat
@@ -68,6 +69,12 @@ def test_a_provider_that_is_down_is_named_and_the_message_is_kept(server):
     assert "The model is unavailable" in eventually(chat.texts)[0]
     assert [(m["text"], m["state"]) for m in chat.messages("user")] == [("Anyone there?", "parked")]
     assert chat.say("/ping")["replies"] == ["pong 你好"]
+
+
+def test_help_says_what_the_consoles_own_commands_do(server):
+    listed = server.run("--help").stdout
+    assert re.search(r"^  start +Set up the home folder", listed, re.MULTILINE)
+    assert "runserver" not in listed
 
 
 def test_a_second_server_on_the_same_home_is_refused(server):
