@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from django.utils.translation import gettext_noop
 
-from components.calls.offer.selection import ON_DEMAND
+from components.calls.offer.selection import MEMORY_TOOL, PAGE_TOOL, SEARCH_TOOL
 from components.calls.policy.gate import NOT_LOADED
 from components.calls.scope import Caller
 from components.models import Component, Mode, Offer, Turn
@@ -15,7 +15,11 @@ from components.models.phrase import Phrase, phrase
 
 _NOT_ASKED_FOR = phrase(gettext_noop("The chatter did not offer it in this turn."))
 _NOT_RELEVANT = phrase(gettext_noop("Allowed, but not among the most relevant to this message."))
-_NOT_NEEDED = phrase(gettext_noop("Offered only when there are many usables, or after a result was cut."))
+_NOT_NEEDED = {
+    SEARCH_TOOL: phrase(gettext_noop("Offered only when there are too many usables to send them all.")),
+    PAGE_TOOL: phrase(gettext_noop("Offered only after a result was cut.")),
+    MEMORY_TOOL: phrase(gettext_noop("Offered only when memory has more than the request holds.")),
+}
 _OFFERS_KEPT = 4
 
 
@@ -72,6 +76,6 @@ def read_offer(turn: Turn) -> TurnOffer:
         if turn.shown is None or item["signature"] in turn.shown:
             offered.append(item)
         else:
-            reason = _NOT_NEEDED if item["signature"] in ON_DEMAND else _NOT_RELEVANT
+            reason = _NOT_NEEDED.get(item["signature"], _NOT_RELEVANT)
             hidden.append({"signature": item["signature"], "reason": reason})
     return TurnOffer(offered, hidden)

@@ -58,6 +58,10 @@ def test_a_conversation_that_fits_gets_nothing_and_a_longer_one_only_what_its_hi
     turn = chat.say("Is a bike fast?")
     assert (model.briefing, "tool-search_memory" in offered_names(model.last)) == ("", False)
     assert "recall" not in [span["kind"] for span in turn["spans"]]
+    reasons = {hidden["signature"]: hidden["reason"] for hidden in turn["hidden"]}
+    assert "when memory has more" in reasons["memory:tool:search_memory"]
+    assert "after a result was cut" in reasons["toolbox:tool:read_result"]
+    assert "too many usables" in reasons["toolbox:tool:search_tools"]
 
     bury(chat)
     chat.post("The bike needs oil.", reply=False)
