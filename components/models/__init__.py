@@ -14,7 +14,7 @@ from components.models.processes import Process, Revision
 from components.models.providers import PersonUsage, Price, Provider, TaskModel, TaskUsage, Usage
 from components.models.record import RecordEntry
 from components.models.schedules import Hook, HookEvent, Schedule
-from components.models.search import SearchEntry, SearchVector
+from components.models.search import SearchEntry, SearchVector, TurnWords
 from components.models.sites import Audience, Site, SiteUsage
 from components.models.streams import Exchange, FormerId, Message, Progress, Stream
 from components.models.turns import Check, Offer, SentRequest, Turn
@@ -80,6 +80,7 @@ __all__ = [
     "TaskUsage",
     "Token",
     "Turn",
+    "TurnWords",
     "Usage",
     "User",
 ]

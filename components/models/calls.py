@@ -42,7 +42,7 @@ class Call(models.Model):
     }
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
-    stream = models.ForeignKey(Stream, models.CASCADE, related_name="calls")
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="calls", db_index=False)
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="calls")
     parent_id = models.CharField(max_length=32, blank=True, help_text="The Agent's call that made it.")
     name = models.CharField(max_length=255, help_text="As the model wrote it.")

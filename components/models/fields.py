@@ -10,6 +10,10 @@ import orjson
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from components.packing import pack, unpack
+
+# A running turn's spans are written again with each of its commits, which holds up all other writers.
+_MOST_BYTES_PACKED = 256_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -47,6 +51,24 @@ class VerbatimJSONField(models.JSONField):
 
     def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
         return dump_json(value).decode()
+
+
+class PackedJSONField(VerbatimJSONField):
+    """Compressed on SQLite, as a blob in a column of text. PostgreSQL compresses long values itself.
+
+    No query can look inside it, and SQL of our own must `unpack` it. Text is read as it is.
+    """
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> Any:
+        return packed_for(dump_json(value), connection)
+
+    def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        return super().from_db_value(value and unpack(value), expression, connection)
+
+
+def packed_for(text: bytes, connection: Any) -> str | bytes:
+    is_packed = connection.vendor == "sqlite" and len(text) <= _MOST_BYTES_PACKED
+    return pack(text) if is_packed else text.decode()
 
 
 class Level(models.IntegerChoices):

@@ -26,12 +26,8 @@ class SearchEntry(models.Model):
 
     SOURCES = ("passage", "message", "fact")
 
-    # Not among the sources: turns are filtered by their words, and never ranked or embedded.
-    turn = models.ForeignKey(Turn, models.CASCADE, null=True, db_index=False, related_name="+")
-
     class Meta:
         indexes = [
-            models.Index(fields=["turn"], condition=models.Q(turn__isnull=False), name="turn_entry"),
             models.Index(fields=["scope", "id", "length"], name="entries_of_a_scope"),
             models.Index(fields=["passage"], condition=models.Q(passage__isnull=False), name="passage_entry"),
             models.Index(fields=["message"], condition=models.Q(message__isnull=False), name="message_entry"),
@@ -56,3 +52,16 @@ class SearchVector(models.Model):
 
     def __str__(self) -> str:
         return f"vector {self.pk}"
+
+
+class TurnWords(models.Model):
+    """What a turn is found by: see `conversation/turns/search.py`.
+
+    The database indexes each beginning of each word. On SQLite triggers do that, as for `SearchEntry`.
+    """
+
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="+")
+    words = models.TextField(help_text="Each scrambled, and after a space.")
+
+    def __str__(self) -> str:
+        return self.turn_id

@@ -8,10 +8,11 @@ from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from components.models.fields import Level, VerbatimJSONField, new_id
+from components.models.fields import Level, PackedJSONField, new_id
 from components.models.processes import this_process
 from components.models.statements import fetch
 from components.models.streams import Stream
+from components.packing import unpack
 
 
 class Offer(models.Model):
@@ -34,7 +35,7 @@ class Turn(models.Model):
         INTERRUPTED = "interrupted", _("interrupted")
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
-    stream = models.ForeignKey(Stream, models.CASCADE, related_name="turns")
+    stream = models.ForeignKey(Stream, models.CASCADE, related_name="turns", db_index=False)
     director = models.CharField(max_length=512, blank=True, help_text="The chatter or command that ran it.")
     level = models.PositiveSmallIntegerField(choices=Level)
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
@@ -50,8 +51,8 @@ class Turn(models.Model):
     output_tokens = models.PositiveIntegerField(default=0)
     cost = models.FloatField(default=0)
     offer = models.ForeignKey(Offer, models.PROTECT, null=True, related_name="+")
-    shown = models.JSONField(null=True, help_text="The eligible signatures that requests carried.")
-    spans = VerbatimJSONField(default=list)
+    shown = PackedJSONField(null=True, help_text="The eligible signatures that requests carried.")
+    spans = PackedJSONField(default=list)
     """The inputs of model requests are kept apart: see `tracing/requests.py`."""
     process = models.BigIntegerField(default=this_process, help_text="Runs it, or its approved call.")
     started_at = models.DateTimeField(default=timezone.now)
@@ -62,7 +63,7 @@ class Turn(models.Model):
         indexes = [
             # Spans make a row large, so totals and filters are answered from the indexes alone.
             models.Index(fields=["stream", "started_at", "cost", "input_tokens", "output_tokens"]),
-            models.Index(fields=["started_at", "id", "stream", "prompt"]),
+            models.Index(fields=["started_at", "id", "stream"]),
             models.Index(fields=["status", "started_at"]),
             models.Index(fields=["director", "started_at"]),
             models.Index(fields=["started_at"], condition=models.Q(searchable=None), name="turns_to_index"),
@@ -95,7 +96,7 @@ def pieces_of_request(request_id: int) -> list[Any]:
     pieces: list[Any] = []
     for (parts,) in fetch(_CHAIN, request_id):
         earlier, pieces = pieces, []
-        for part in orjson.loads(parts):
+        for part in orjson.loads(unpack(parts)):
             pieces += earlier[slice(*part)] if isinstance(part, list) else [part]
     return pieces
 
@@ -115,7 +116,7 @@ class SentRequest(models.Model):
     series = models.BigIntegerField(help_text="A digest of its stream's id and its span's name.")
     base = models.ForeignKey("self", make_whole, null=True, related_name="+", help_text="Of its series.")
     depth = models.PositiveIntegerField(default=0, help_text="At most so many bases lead to it.")
-    parts = VerbatimJSONField(help_text="Each a piece, or [start, stop] for some of its base's pieces.")
+    parts = PackedJSONField(help_text="Each a piece, or [start, stop] for some of its base's pieces.")
 
     class Meta:
         indexes = [models.Index(fields=["series", "id"])]

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tests.faults.evidence import LEAVERS_TAG, is_a_leavers
+from tests.support.databases import readable_bytes
 
 _UNFINISHED = """
     SELECT 'call', id, status FROM components_call WHERE status IN ('running', 'approved')
@@ -89,4 +90,4 @@ def _finds(server, path, word):
 
 def _files_of(server):
     files = [path for path in server.home.rglob("*") if path.is_file() and path.name != "runs.jsonl"]
-    return "".join(path.read_bytes().decode("latin-1") for path in files)
+    return "".join(readable_bytes(path).decode("latin-1") for path in files)

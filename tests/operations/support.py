@@ -1,7 +1,6 @@
 import json
-import sqlite3
-from contextlib import closing
 
+from tests.support.databases import SqliteDatabase
 from tests.support.server import Server
 
 _IN_ONE_PROCESS = """
@@ -33,8 +32,7 @@ def run_all(server, *steps):
 
 
 def query(database, statement):
-    with closing(sqlite3.connect(database)) as connection, connection:
-        return connection.execute(statement).fetchall()
+    return SqliteDatabase(database).query(statement)
 
 
 def files_in(home):

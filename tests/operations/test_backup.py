@@ -34,7 +34,7 @@ def rows_in(home):
         name: rows_of(name) for (name,) in names if name not in ("django_migrations", "sqlite_sequence")
     }
     verbatim = "SELECT spans FROM components_turn UNION SELECT arguments FROM components_call"
-    return tables | {"verbatim": query(database, verbatim)}
+    return tables | {"verbatim": sorted(query(database, verbatim))}
 
 
 def test_a_home_can_be_backed_up_while_it_serves(home, tmp_path):

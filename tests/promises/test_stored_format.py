@@ -10,6 +10,7 @@ import pytest
 
 from tests.promises.released import story
 from tests.promises.released_home import BACKUP, HOME, chat_in, serving_released_home, unpack_home
+from tests.support.databases import unpacked
 from tests.support.provider import ScriptedProvider, call, say
 from tests.support.server import ROOT, Server, eventually
 from tests.web.support import Login
@@ -27,6 +28,7 @@ def rows_in(home):
     """The console's rows, by table and then by primary key. JSON is parsed, since its layout may differ."""
 
     def parsed(value):
+        value = unpacked(value)
         with suppress(ValueError):
             return json.loads(value) if str(value).startswith(("{", "[")) else value
         return value

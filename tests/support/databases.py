@@ -1,13 +1,44 @@
 """The database of a server under test: a file in its home, or a database on PostgreSQL."""
 
+import re
 import shutil
 import sqlite3
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
 from psycopg.types.string import TextLoader
+
+from components.packing import DICTIONARY, pack, unpack
+
+# zlib's header, with the checksum of the dictionary.
+_PACKED = pack(b"")[:6]
+
+
+def readable_bytes(path):
+    """A file's bytes, and then what can be unpacked of each packed value in it, even of a deleted one."""
+    data = path.read_bytes()
+    pieces = [data]
+    for found in re.finditer(re.escape(_PACKED), data):
+        pieces.append(_unpacked_start(memoryview(data)[found.end() :]))
+    return b"".join(pieces)
+
+
+def _unpacked_start(data):
+    """Up to where it is spoilt: it may go on in another page, or have been partly overwritten."""
+    unpacker, text = zlib.decompressobj(-zlib.MAX_WBITS, zdict=DICTIONARY), bytearray()
+    with suppress(zlib.error):
+        for at in range(0, len(data), 4):
+            text += unpacker.decompress(data[at : at + 4])
+            if unpacker.eof:
+                break
+    return text
+
+
+def unpacked(value):
+    return unpack(value) if isinstance(value, bytes) and value.startswith(_PACKED) else value
 
 
 @dataclass(frozen=True)
@@ -19,7 +50,9 @@ class SqliteDatabase:
         return bool(template and not self.path.exists() and shutil.copy(template.path, self.path))
 
     def query(self, sql, *values):
+        """Packed values come as their text."""
         with closing(sqlite3.connect(self.path, timeout=20)) as connection, connection:
+            connection.row_factory = lambda _, row: tuple(map(unpacked, row))
             return connection.execute(sql, values).fetchall()
 
     def tables(self):

@@ -1,59 +1,85 @@
 """Finding turns by what was said in them, and by whom.
 
-Each stored turn has one entry in the search index. Unlike a search for the model, this one ranks nothing and
-drops no word: a turn matches if it has a word that begins with each word of the query. Storing a turn only
-leaves its `searchable` null, so no answer waits for the index, and older turns need no migration.
+Each stored turn has one row of `TurnWords`. Unlike a search for the model, this one ranks nothing and drops
+no word: a turn matches if it has a word that begins with each word of the query. Storing a turn only leaves
+its `searchable` null, so no answer waits for the index, and older turns need no migration.
 """
 
 import re
+import string
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from components.knowledge.index.full_text import entries_with
-from components.knowledge.index.tokens import digest, tokens_of
-from components.models import Message, SearchEntry, Turn, database
-from components.models.statements import fetch, marks, table
+from components.knowledge.index.full_text import turns_with
+from components.models import Message, Turn, TurnWords, database
+from components.models.statements import execute, fetch, marks, table
 from components.retrieval.terms import UNSPACED, fold
 from components.sdk.schedules import duty
 
 SECONDS_BETWEEN_ROUNDS = 30
 
-_SCOPE = "turns"
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
-_RUN = re.compile(rf"(?P<unspaced>[{UNSPACED}{_EMOJI}]+)|\d+|[^\W\d_{UNSPACED}]+")
-_LONGEST_BEGINNING = 24
-_MOST_TERMS = 100_000  # PostgreSQL takes at most 1 MB of tokens for a row.
+_RUN = re.compile(rf"([{UNSPACED}{_EMOJI}]+)|(\d+|[^\W\d_{UNSPACED}]+)")
+_LONGEST_BEGINNING = 24  # SQLite's index is made for each length up to this.
+_MOST_TERMS = 50_000
 _MOST_QUERY_TERMS = 64
 _AT_ONCE = 50
 _SECONDS_BETWEEN_BATCHES = 0.05
 _MOST_LISTED = 2000
 _WAITING = f"SELECT id FROM {table(Turn)} WHERE searchable IS NULL ORDER BY started_at DESC LIMIT %s"
+_PLAIN = string.ascii_lowercase + string.digits
+
+
+class _StandIns(dict[int, int]):
+    def __missing__(self, character: int) -> int:
+        """Beyond ASCII, every character is part of a word to both databases, and so is its neighbour."""
+        return character ^ 0b10101
+
+
+_STAND_INS = _StandIns(str.maketrans(f" {_PLAIN}", f" {_PLAIN[::-1]}"))
 
 
 def terms_to_find(query: str) -> list[str]:
     """Each word, and of a script without spaces each pair of neighbours."""
     terms = []
-    for run in _runs(query):
-        is_phrase = run.lastgroup == "unspaced" and len(run[0]) > 1
-        terms += _pairs(run[0]) if is_phrase else [run[0][:_LONGEST_BEGINNING]]
+    for unspaced, word in _runs(query):
+        terms += _pairs(unspaced) or [unspaced or word[:_LONGEST_BEGINNING]]
     return list(dict.fromkeys(terms))[:_MOST_QUERY_TERMS]
 
 
 def terms_in(text: str) -> list[str]:
-    """All that `terms_to_find` can ask of a text."""
+    """All that `terms_to_find` can ask of a text is the beginning of one of these."""
     terms: list[str] = []
-    for word, script in dict.fromkeys((run[0], run.lastgroup) for run in _runs(text)):
-        if script == "unspaced":
-            terms += [*word, *_pairs(word)]
-        else:
-            terms += [word[:length] for length in range(1, min(len(word), _LONGEST_BEGINNING) + 1)]
+    for unspaced, word in _runs(text):
+        terms += [*_pairs(unspaced), unspaced[-1]] if unspaced else [word[:_LONGEST_BEGINNING]]
     return list(dict.fromkeys(terms))[:_MOST_TERMS]
 
 
-def _runs(text: str) -> Iterable[re.Match[str]]:
-    return _RUN.finditer(fold(text.casefold()))
+def matches(text: str, query: str) -> bool:
+    """What the index would say, for a turn that is not in it yet."""
+    words, wanted = _as_stored(terms_in(text)), terms_to_find(query)
+    return bool(wanted) and all(f" {scrambled(term)}" in words for term in wanted)
+
+
+def scrambled(term: str) -> str:
+    """So that what the index keeps of deleted rows, until it next tidies up, does not read as words.
+
+    It is no cipher: each character has one stand-in, so that a word's beginning stays its beginning.
+    """
+    return term.translate(_STAND_INS)
+
+
+def _as_stored(terms: list[str]) -> str:
+    """Sorted, so that they no longer make sentences."""
+    return " " + " ".join(sorted(scrambled(" ".join(terms)).split(" ")))
+
+
+def _runs(text: str) -> list[tuple[str, str]]:
+    """Each is of a script without spaces, or else a word."""
+    return _RUN.findall(fold(text.casefold()).casefold())  # Folding makes capitals of such as ™.
 
 
 def _pairs(run: str) -> list[str]:
@@ -85,20 +111,19 @@ def text_of(turn: Turn, messages: Iterable[Message]) -> str:
 
 def having(query: str) -> Q:
     """A filter for the indexed turns that match. It runs a query."""
-    if not (tokens := tokens_of(_SCOPE, terms_to_find(query))):
+    if not (beginnings := [scrambled(term) for term in terms_to_find(query)]):
         return Q(pk__in=[])
-    [ids] = entries_with([tokens], _MOST_LISTED)
+    ids = turns_with(beginnings, _MOST_LISTED)
     if len(ids) < _MOST_LISTED:
-        entries = SearchEntry.objects.filter(pk__in=ids, turn__isnull=False)
-        return Q(pk__in=list(entries.values_list("turn", flat=True)))
+        return Q(pk__in=list(TurnWords.objects.filter(pk__in=ids).values_list("turn", flat=True)))
     # So many match that going through the turns, latest first, fills a page sooner than sorting them all.
-    has_each = [Q(words__contains=token) for token in tokens]
-    return Q(Exists(SearchEntry.objects.filter(*has_each, turn=OuterRef("pk"))))
+    has_each = [Q(words__contains=f" {beginning}") for beginning in beginnings]
+    return Q(Exists(TurnWords.objects.filter(*has_each, turn=OuterRef("pk"))))
 
 
 def index_anew(turns: QuerySet[Turn]) -> None:
     """For turns that stay, although some of their text was erased. What is left is indexed again."""
-    SearchEntry.objects.filter(turn__in=turns).only("pk").delete()
+    TurnWords.objects.filter(turn__in=turns).delete()
     turns.update(searchable=None)
 
 
@@ -119,15 +144,11 @@ def index_turns(ids: Sequence[str]) -> None:
     """Run it as one transaction."""
     # Claimed first, since another process may be at the same rows.
     claim = f"UPDATE {table(Turn)} SET searchable = true WHERE id IN ({marks(ids)}) AND searchable IS NULL"
-    claimed = [key for (key,) in fetch(f"{claim} RETURNING id", *ids)]
+    if not (claimed := [key for (key,) in fetch(f"{claim} RETURNING id", *ids)]):
+        return
     turns = list(Turn.objects.filter(pk__in=claimed).only("prompt", "model_said", "batch"))
     messages = messages_of(turns)
-    SearchEntry.objects.filter(turn__in=claimed).only("pk").delete()
-    SearchEntry.objects.bulk_create(_entry(turn, messages[turn.id]) for turn in turns)
-
-
-def _entry(turn: Turn, messages: list[Message]) -> SearchEntry:
-    tokens = tokens_of(_SCOPE, terms_in(text_of(turn, messages)))
-    return SearchEntry(
-        turn_id=turn.id, scope=digest(_SCOPE), words=" ".join(tokens), length=len(tokens), wants_vector=False
-    )
+    rows = [(turn.id, _as_stored(terms_in(text_of(turn, messages[turn.id])))) for turn in turns]
+    execute(f"DELETE FROM {table(TurnWords)} WHERE turn_id IN ({marks(claimed)})", *claimed)
+    places = ", ".join(["(%s, %s)"] * len(rows))
+    execute(f"INSERT INTO {table(TurnWords)} (turn_id, words) VALUES {places}", *chain.from_iterable(rows))

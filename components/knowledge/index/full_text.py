@@ -30,6 +30,14 @@ _ON_POSTGRESQL = """
         ) AS found
     ) FROM unnest(%s::tsquery[]) WITH ORDINALITY AS wanted(query, position) ORDER BY wanted.position
 """
+_TURNS_ON_SQLITE = """
+    SELECT rowid FROM components_turnbeginnings WHERE components_turnbeginnings MATCH %s
+    ORDER BY rowid DESC LIMIT %s
+"""
+_TURNS_ON_POSTGRESQL = """
+    SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
+    SELECT id FROM components_turnwords WHERE components_beginnings(words) @> %s::text[] LIMIT %s
+"""
 
 
 def entries_with(wanted: Sequence[Tokens], most: int) -> list[list[int]]:
@@ -45,20 +53,35 @@ def counts_of(wanted: Sequence[Tokens], most: int) -> list[int]:
     return _ask(on_sqlite, _ON_POSTGRESQL.format(result="count(*)"), wanted, most)
 
 
+def turns_with(beginnings: Sequence[str], most: int) -> list[int]:
+    """The ids of at most so many rows of `TurnWords` that have a word with each of these beginnings."""
+    if connection.vendor == "sqlite":
+        rows = statements.fetch(_TURNS_ON_SQLITE, " ".join(f'"{one}"*' for one in beginnings), most)
+    else:
+        rows = _fetch_last(_TURNS_ON_POSTGRESQL, list(beginnings), most)
+    return [key for (key,) in rows]
+
+
 def _ask(on_sqlite: str, on_postgresql: str, wanted: Sequence[Tokens], most: int) -> list[Any]:
     if not wanted:
         return []
     if connection.vendor == "sqlite":
         rows = statements.fetch(on_sqlite, most, json.dumps([" ".join(tokens) for tokens in wanted]))
     else:
-        with connection.cursor() as cursor:
-            cursor.execute(on_postgresql, [most, [" & ".join(tokens) for tokens in wanted]])
-            while cursor.description is None:
-                cursor.nextset()
-            rows = cursor.fetchall()
+        rows = _fetch_last(on_postgresql, most, [" & ".join(tokens) for tokens in wanted])
     return [result for (result,) in rows]
+
+
+def _fetch_last(sql: str, *values: Any) -> list[tuple[Any, ...]]:
+    """The rows of the last of several statements."""
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        while cursor.description is None:
+            cursor.nextset()
+        return list(cursor.fetchall())
 
 
 def drop_deleted_tokens() -> None:
     """On SQLite, which keeps them until it next merges. One could test a guessed word against them."""
-    statements.fetch("INSERT INTO components_searchwords(components_searchwords) VALUES ('optimize')")
+    for index in ("components_searchwords", "components_turnbeginnings"):
+        statements.fetch(f"INSERT INTO {index}({index}) VALUES ('optimize')")

@@ -29,7 +29,9 @@ from components.host.server.database import (
     sqlite_file,
 )
 from components.host.server.new_tables import covered_migrations, create_tables
+from components.models.fields import PackedJSONField, packed_for
 from components.operations.backup.layout import TABLES, Manifest, Table
+from components.packing import unpack
 
 _ROWS_AT_ONCE = 200
 
@@ -108,18 +110,26 @@ def _columns(by_table: dict[str, Any]) -> dict[str, set[str]]:
 
 def _write_table(archive: ZipFile, model: Any) -> Table:
     fields = _fields(model)
-    # As text, JSON keeps its spelling, and its null stays apart from SQL's.
-    selected = [
-        Cast(field.attname, models.TextField()) if isinstance(field, models.JSONField) else field.attname
-        for field in fields.values()
-    ]
+    selected = map(_selected, fields.values())
     rows = model._base_manager.order_by("pk").values_list(*selected).iterator(_ROWS_AT_ONCE)
     count = 0
     with archive.open(f"{TABLES}{model._meta.db_table}.jsonl", "w", force_zip64=True) as member:
         for row in rows:
-            member.write(json.dumps(row, default=_as_text).encode() + b"\n")
+            values = list(map(_unpacked, fields.values(), row))
+            member.write(json.dumps(values, default=_as_text).encode() + b"\n")
             count += 1
     return Table(columns=list(fields), rows=count)
+
+
+def _selected(field: Any) -> Any:
+    """As text, JSON keeps its spelling, and its null stays apart from SQL's."""
+    if isinstance(field, PackedJSONField):
+        return models.ExpressionWrapper(models.F(field.attname), models.TextField())  # A cast would spoil it.
+    return Cast(field.attname, models.TextField()) if isinstance(field, models.JSONField) else field.attname
+
+
+def _unpacked(field: Any, value: Any) -> Any:
+    return unpack(value) if value and isinstance(field, PackedJSONField) else value
 
 
 def _as_text(value: object) -> str:
@@ -153,6 +163,8 @@ def _reader(field: Any) -> Callable[[Any], Any]:
     if field.get_internal_type() == "JSONField" and sqlite_file():
         # SQLite compares JSON as text, so it must be spelt as Django spells it, not as PostgreSQL does.
         return lambda text: json.dumps(json.loads(text))
+    if isinstance(field, PackedJSONField):
+        return lambda text: packed_for(text.encode(), database)
     if isinstance(field, models.JSONField):
         return str
     return lambda value: field.get_db_prep_save(field.to_python(value), database)

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import psutil
 
+from components.packing import unpack
 from tests.benchmarks.runtime.load import drive, new_chats
 from tests.benchmarks.runtime.standard import ANSWER, FORECAST, TOOL, TOOL_DESCRIPTION, other_tools
 from tests.support.server import Server, eventually, write_plugin
@@ -34,7 +35,7 @@ _STORED = (
     "SELECT count(*) FROM components_message WHERE role = 'bot' AND text = :answer",
     "SELECT count(*) FROM components_call WHERE status = 'succeeded' AND instr(observation, :forecast)",
     "SELECT count(*) FROM components_turn WHERE status = 'succeeded' AND offer_id IS NOT NULL"
-    " AND (SELECT count(*) FROM json_each(spans) WHERE value ->> 'kind' = 'model') = 2",
+    " AND (SELECT count(*) FROM json_each(unpack(spans)) WHERE value ->> 'kind' = 'model') = 2",
 )
 _NOT_INDEXED = (
     "SELECT 1 FROM components_message WHERE recallable IS NULL"
@@ -104,6 +105,7 @@ class Console:
     def check_stored(self, turns):
         """Each turn has left its message, its answer, its call and its trace."""
         with closing(sqlite3.connect(self.server.home / "console.sqlite3")) as database:
+            database.create_function("unpack", 1, unpack)
             values = {"answer": ANSWER, "forecast": FORECAST}
             counts = [database.execute(query, values).fetchone()[0] for query in _STORED]
         assert counts == [turns] * len(_STORED), f"{turns} turns left {counts} rows."

@@ -6,6 +6,7 @@ import re
 
 from PIL import Image
 
+from tests.support.databases import readable_bytes
 from tests.support.provider import call, say
 
 SECRET = "zanzibar"
@@ -51,7 +52,7 @@ def tables_with(server, text):
 def files_with(server, text):
     """In their bytes or their names. The database's file and its log are among them."""
     files = [path for path in server.home.rglob("*") if path.is_file()]
-    found = [path for path in files if text in path.name or text.encode() in path.read_bytes().lower()]
+    found = [path for path in files if text in path.name or text.encode() in readable_bytes(path).lower()]
     return {path.relative_to(server.home).as_posix() for path in found}
 
 

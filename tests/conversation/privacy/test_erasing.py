@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import tomlkit
 
-from components.knowledge.index.tokens import tokens_of
+from components.conversation.turns.search import scrambled
 from tests.conversation.privacy.support import (
     SECRET,
     copy_everywhere,
@@ -163,7 +163,7 @@ def check_export(exported):
 def test_a_person_is_exported_and_then_erased_everywhere(server, admin):
     with peers.OneBotClient(server) as qq:
         group = speak_everywhere(server, admin, qq)
-        planted = "message messagedetail recordentry turn call auditentry check person stream"
+        planted = "message messagedetail recordentry turn sentrequest call auditentry check person stream"
         assert {f"components_{name}" for name in planted.split()} <= tables_with(server, SECRET)
         assert "data/notes/notes.sqlite3" in files_with(server, SECRET)
         assert list((server.home / "media").glob("*.scaled"))
@@ -171,9 +171,9 @@ def test_a_person_is_exported_and_then_erased_everywhere(server, admin):
         before = sorted(server.query(bobs, str(BOB), group.stream_id))
         check_export(server.api.get("people/export", params={"platform": "QQ", "sender_id": ALICE}).json())
 
-        [indexed_secret] = tokens_of("turns", [SECRET])
+        indexed_secret = scrambled(SECRET)
         assert turns_found(admin, SECRET)
-        assert "components_searchentry" in tables_with(server, indexed_secret)
+        assert "components_turnwords" in tables_with(server, indexed_secret)
 
         report = erase(server, "qq", ALICE)
         assert turns_found(admin, "Repeat her")
@@ -201,6 +201,8 @@ def test_a_person_is_exported_and_then_erased_everywhere(server, admin):
     first = server.api.get(f"turns/{turns[0][0]}")
     assert '"system"' in first.text, "A trace from before she came is whole."
     assert any("Bob here. Repeat her" in spans and "A person was erased" in spans for _, spans in turns)
+    if (server.home / "console.sqlite3").exists():
+        assert files_with(server, "only the first lines of other"), "The search of files sees into traces."
     for turn_id, spans in turns[:6]:
         assert admin.get(f"/traces/{turn_id}/").status_code == 200
         for span in (one for one in json.loads(spans) if one["kind"] == "model"):

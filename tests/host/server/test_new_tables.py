@@ -1,6 +1,8 @@
 """A new database gets its tables from the models. They must be those that the migrations give."""
 
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -42,25 +44,48 @@ def postgres_schema(server):
 
 
 def rows(server):
-    tables = set(server.database.tables()) - {"sqlite_sequence"}
+    """Not those in which SQLite keeps its own books."""
+    tables = [name for name in server.database.tables() if not name.endswith(("_sequence", "_data", "_idx"))]
     counts = {(name, *server.query(f"SELECT count(*) FROM {name}")[0]) for name in tables}
     return counts | {row for query in _ROWS for row in server.query(query)}
 
 
-@pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
-def test_they_are_as_the_migrations_make_them(tmp_path, request, database):
-    postgres = database == "PostgreSQL" and request.getfixturevalue("postgres")
-    schema = postgres_schema if postgres else sqlite_schema
+def new_server(folder, postgres):
+    return Server(folder, DATABASE_URL=postgres.new_database() if postgres else None)
 
-    def made_by(*command):
-        server = Server(tmp_path / command[0], DATABASE_URL=postgres.new_database() if postgres else None)
-        ran = server.run(*command, timeout=300)
-        assert ran.returncode == 0, ran.stderr
-        return schema(server) | rows(server)
 
-    direct, migrated = made_by("token", "list"), made_by("migrate")
+@pytest.fixture(scope="module", params=["SQLite", "PostgreSQL"])
+def postgres_or_not(request):
+    return request.param == "PostgreSQL" and request.getfixturevalue("postgres")
+
+
+@pytest.fixture(scope="module")
+def migrated(tmp_path_factory, postgres_or_not):
+    """A server that has had every migration, which takes seconds, and what became of a turn on the way."""
+    server = new_server(tmp_path_factory.mktemp("migrated"), postgres_or_not)
+    read = server.shell(Path(__file__).with_name("migrating_a_turn.py").read_text(encoding="utf-8"), 300)
+    return server, json.loads(read)
+
+
+def test_they_are_as_the_migrations_make_them(tmp_path, postgres_or_not, migrated):
+    schema = postgres_schema if postgres_or_not else sqlite_schema
+    server = new_server(tmp_path, postgres_or_not)
+    ran = server.run("token", "list", timeout=300)
+    assert ran.returncode == 0, ran.stderr
+
+    direct, by_steps = (schema(one) | rows(one) for one in (server, migrated[0]))
     assert ("components", "0001_initial") in direct
-    assert direct == migrated, (
-        f"Only from the migrations: {migrated - direct}\nOnly from the models: {direct - migrated}\n"
+    assert direct == by_steps, (
+        f"Only from the migrations: {by_steps - direct}\nOnly from the models: {direct - by_steps}\n"
         "Bring components/host/server/new_tables.py up to date."
     )
+
+
+def test_a_turn_from_before_traces_were_packed_opens_and_is_found(migrated):
+    asked = {"role": "user", "content": 'Where is "C:\\茶"?'}
+    assert migrated[1] == {
+        "shown": ["notes:tool:search_notes"],
+        "requests": [[asked], [asked, {"role": "user", "content": "And now?"}]],
+        "turns found": ["old"],
+        "messages found": [1, 0],
+    }

@@ -9,6 +9,7 @@ import stat
 import httpx2
 import pytest
 
+from tests.support.databases import readable_bytes
 from tests.support.provider import ScriptedProvider
 from tests.support.server import Server, eventually, write_plugin
 
@@ -85,7 +86,7 @@ def test_a_second_server_on_the_same_home_is_refused(server):
 def test_secrets_on_disk_are_for_the_owner_alone(server):
     token = server.api.headers["Authorization"].split()[1]
     assert stat.S_IMODE((server.home / "secret_key").stat().st_mode) == 0o600
-    assert not any(token.encode() in path.read_bytes() for path in server.home.glob("console.sqlite3*"))
+    assert not any(token.encode() in readable_bytes(path) for path in server.home.glob("console.sqlite3*"))
 
 
 def test_a_revoked_token_stops_working_at_once(server):

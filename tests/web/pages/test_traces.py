@@ -1,7 +1,6 @@
 """Finding a turn, and what its trace says and leads to."""
 
 import html
-import random
 import re
 import threading
 from datetime import datetime, timedelta
@@ -9,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from components.conversation.turns.search import terms_in, terms_to_find
 from tests.support.provider import call, held, http_error, say
 from tests.support.server import eventually
 from tests.web.support import Login
@@ -58,31 +56,6 @@ def test_the_search_finds_all_that_was_said_and_who_said_it(model, chat, admin, 
     assert listed(q="THE") == listed(q="快") == [other, wanted]
     assert listed(q="заказ nothing") == listed(q="?!") == listed(q='" NEAR * %') == []
     assert "CAFÉ, see ORD7741" in admin.get("/traces/", params={"q": "ord7741"}).text
-
-
-def test_a_text_is_found_by_any_beginning_of_its_words_and_any_part_of_its_chinese():
-    chance = random.Random(1)
-    for _ in range(200):
-        word = "".join(chance.choices("abZéßяЖΣ7-", k=chance.randint(1, 40)))
-        phrase = "".join(chance.choices("订单快递の한", k=chance.randint(1, 9)))
-        start = chance.randrange(len(phrase))
-        query = f"{word[: chance.randint(1, 40)].upper()} {phrase[start : start + chance.randint(1, 5)]}"
-        assert set(terms_to_find(query)) <= set(terms_in(f"so {word}{phrase}."))
-
-
-def test_a_word_in_thousands_of_turns_is_found_with_other_filters(console, chat, listed):
-    turn = chat.say("Zeppelins everywhere")["id"]
-    chat.say("Something else")
-    assert listed(q="zeppelin") == [turn]
-    columns = "scope, words, length, wants_vector, turn_id"
-    for _ in range(11):
-        console.query(
-            f"INSERT INTO components_searchentry ({columns})"
-            f" SELECT {columns} FROM components_searchentry WHERE turn_id = ?",
-            turn,
-        )
-    assert (listed(q="zeppelin every"), listed(q="zeppelin", status="failed")) == ([turn], [])
-    console.query("DELETE FROM components_searchentry WHERE turn_id = ?", turn)
 
 
 def test_days_are_those_of_the_readers_zone(console, chat, admin, listed):

@@ -108,18 +108,13 @@ def _running(hub: Hub, filters: Filters) -> list[Turn]:
     turns = async_to_sync(running_turns)(hub)
     streams = Stream.objects.filter(filters.of_streams()).in_bulk([turn.stream_id for turn in turns])
     messages = search.messages_of(turns) if data["q"] else {}
-    terms = set(search.terms_to_find(data["q"]))
-
-    def has_the_words(turn: Turn) -> bool:
-        return bool(terms) and terms <= set(search.terms_in(search.text_of(turn, messages[turn.id])))
-
     matching = [
         turn
         for turn in turns
         if turn.stream_id in streams and start <= turn.started_at < end
         if data["director"] in ("", turn.director)
         if data["usable"] in ("", *(span["name"] for span in turn.spans))
-        if data["q"] in ("", turn.id) or has_the_words(turn)
+        if data["q"] in ("", turn.id) or search.matches(search.text_of(turn, messages[turn.id]), data["q"])
     ]
     for turn in matching:
         turn.stream = streams[turn.stream_id]
