@@ -1,4 +1,4 @@
-"""For `shell`: migrate an empty database, store a turn on the way, and print what is read of it at the end."""
+"""For `shell`: migrate an empty database, store a turn on the way, and print what is read of it after."""
 
 import json
 
@@ -42,4 +42,4 @@ with transaction.atomic():
     }
     Stream.objects.all().delete()
     read["messages found"].append(len(entries_with([[words]], 5)[0]))
-print(json.dumps(read))
+print(json.dumps(read))  # noqa: T201
