@@ -8,8 +8,9 @@ import uuid
 import pytest
 
 from tests.conversation.history.support import Playground, text_of
+from tests.support.probe import release
 from tests.support.provider import call, held, say
-from tests.web.support import Login
+from tests.web.support import Login, frame_where
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +126,14 @@ def test_a_turn_that_hangs_is_stopped_and_tried_again_with_all_that_was_said(mod
     copy = Playground.made_by(login, "/playground/again/", **chat.where)
     assert (chat.last_turn()["status"], copy.last_turn()["status"]) == ("stopped", "succeeded")
     assert text_of(model.requests[1]) == text_of(model.requests[0])
+
+
+def test_a_call_that_is_drawn_after_a_delay_is_in_the_pages_language(model, login):
+    chat = Playground(login)
+    model.script(call("tool-slow", tag="a"))
+    with login.socket(f"/ws/playground/{chat.stream_id}/?language=zh-hans") as socket:
+        frame_where(socket, lambda frame: frame.get("whole"))
+        chat.post("Go.")
+        frame = frame_where(socket, lambda frame: "call running" in str(frame.get("items")))
+    release(chat)
+    assert "运行中" in str(frame["items"])
