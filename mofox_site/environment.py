@@ -100,6 +100,8 @@ def database(home: Path) -> dict[str, Any]:
             "timeout": 20,
             "init_command": (
                 "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL;PRAGMA secure_delete=ON;"
+                # The server checkpoints sooner, in the background. This is 64 MB, cut back to 16 afterwards.
+                "PRAGMA wal_autocheckpoint=16000;PRAGMA journal_size_limit=16000000;"
                 "PRAGMA fullfsync=ON"  # Or a sync on macOS stops at the drive's cache.
             ),
         },

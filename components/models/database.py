@@ -5,11 +5,19 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache, partial
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import Error, InterfaceError, OperationalError, connection, transaction
+from django.db import (
+    DEFAULT_DB_ALIAS,
+    Error,
+    InterfaceError,
+    OperationalError,
+    connection,
+    connections,
+    transaction,
+)
 from django.db.models import QuerySet
 
 P = ParamSpec("P")
@@ -17,6 +25,7 @@ T = TypeVar("T")
 
 _SECONDS_IN_LINE = 10
 _SECONDS_OF_A_SHORT_JOB = 0.02
+_CHANGED_ROWS_BETWEEN_CHECKPOINTS = 500
 # PostgreSQL does by default. Its other levels wait for the disk too, and some for a standby.
 _WAIT_FOR_THE_DISK = """
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
@@ -25,12 +34,43 @@ _WAIT_FOR_THE_DISK = """
 _job = threading.local()
 
 
+class _Checkpoints:
+    """Moves SQLite's log into its main file, on a thread of its own.
+
+    Left to SQLite, a commit does that and waits for the disk, and all others wait in line behind it. That
+    took a sixth of a busy console's time. SQLite still steps in if the log grows large.
+    """
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="checkpoints")
+        self._latest: Future[None] | None = None
+        self._changed_rows = 0
+
+    def start_if_due(self) -> None:
+        """For the database thread, after a job."""
+        opened = connections[DEFAULT_DB_ALIAS].connection
+        changed_rows = opened.total_changes if opened else 0
+        # A new connection counts from zero.
+        is_due = abs(changed_rows - self._changed_rows) >= _CHANGED_ROWS_BETWEEN_CHECKPOINTS
+        if is_due and (self._latest is None or self._latest.done()):
+            self._changed_rows = changed_rows
+            with suppress(RuntimeError):  # The process is ending.
+                self._latest = self._thread.submit(self._run)
+
+    @staticmethod
+    def _run() -> None:
+        # If the disk is full, the log keeps everything, and the next write reports it.
+        with suppress(OperationalError), closing(connection):
+            connection.cursor().execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
 class _Threads:
     def __init__(self) -> None:
         self._is_sqlite = connection.vendor == "sqlite"
         # SQLite has one writer, and a queue is faster than its sleep-and-retry lock.
         self._pool = ThreadPoolExecutor(1 if self._is_sqlite else 8, thread_name_prefix="database")
         self._busy_since: float | None = None
+        self._checkpoints = _Checkpoints()
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
         """Queue a job. On SQLite the event loop stands still for a moment, unless a long job is under way.
@@ -60,6 +100,8 @@ class _Threads:
             for tidy_up in tidy_ups if has_failed else ():
                 with suppress(Error, OSError):  # The job's own error matters more.
                     tidy_up()
+            if self._is_sqlite:
+                self._checkpoints.start_if_due()
             self._busy_since = None
 
 
