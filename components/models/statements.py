@@ -7,15 +7,22 @@ No signals are sent, and `save` is not called.
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BooleanField, CharField, Field, Model, TextField
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Field, Model
 
 Row = TypeVar("Row", bound=Model)
 _Fields = tuple["Field[Any, Any]", ...]
-_STORED_AS_IS: dict[type, type] = {CharField: str, TextField: str, BooleanField: bool}
+_STORED_AS_IS: dict[type, type] = {
+    models.BooleanField: bool,
+    models.CharField: str,
+    models.FloatField: float,
+    models.PositiveBigIntegerField: int,
+    models.PositiveIntegerField: int,
+    models.TextField: str,
+}
 
 
 def table(model: type[Model]) -> str:
@@ -24,15 +31,30 @@ def table(model: type[Model]) -> str:
 
 def execute(sql: str, *values: Any) -> int:
     """Returns how many rows it changed."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, values)
-        return int(cursor.rowcount)
+    return _run(sql, values)[0]
 
 
 def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
+    return _run(sql, values)[1]
+
+
+def _run(sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
+    """It goes straight to the driver, since Django's cursor costs more than most of these statements."""
+    connection: Any = connections[DEFAULT_DB_ALIAS]
+    connection.validate_no_broken_transaction()
+    if connection.connection is None:
+        connection.ensure_connection()
+    with connection.wrap_database_errors:
+        cursor = connection.connection.execute(
+            _for_sqlite(sql) if connection.vendor == "sqlite" else sql, values
+        )
+        rows = cursor.fetchall() if cursor.description else []
+    return cursor.rowcount, rows
+
+
+@lru_cache(256)
+def _for_sqlite(sql: str) -> str:
+    return "%".join(part.replace("%s", "?") for part in sql.split("%%"))
 
 
 def marks(values: Sequence[object]) -> str:
@@ -74,7 +96,9 @@ def _stored_values(row: Model, fields: _Fields) -> list[Any]:
     connection = connections[DEFAULT_DB_ALIAS]
     values = [getattr(row, field.attname) for field in fields]
     return [
-        value if type(value) is _STORED_AS_IS.get(type(field)) else field.get_db_prep_save(value, connection)
+        value
+        if value is None or type(value) is _STORED_AS_IS.get(type(field))
+        else field.get_db_prep_save(value, connection)
         for field, value in zip(fields, values, strict=True)
     ]
 

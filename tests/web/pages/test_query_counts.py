@@ -8,15 +8,22 @@ from tests.web.support import Login
 # Plugins run in the server's process, so one can count its queries: a byte in a file for each.
 # Transactions are left out, since they are background work such as pruning.
 COUNTER = """
+    from django.db import connection
     from django.db.backends import utils
 
-    def _counted(self, *arguments, _execute=utils.CursorWrapper.execute):
-        if not self.db.in_atomic_block:
-            with open("queries", "a") as file:
-                file.write(".")
-        return _execute(self, *arguments)
+    from components.models import statements
 
-    utils.CursorWrapper.execute = _counted
+    def _counted(execute):
+        def count_and_execute(*arguments):
+            if not connection.in_atomic_block:
+                with open("queries", "a") as file:
+                    file.write(".")
+            return execute(*arguments)
+
+        return count_and_execute
+
+    utils.CursorWrapper.execute = _counted(utils.CursorWrapper.execute)
+    statements._run = _counted(statements._run)
 """
 
 
