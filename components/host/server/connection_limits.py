@@ -31,6 +31,10 @@ class _Request(WebRequest):  # type: ignore[misc]
     _refused = False
     content: Any
 
+    def __init__(self, *arguments: Any) -> None:
+        # Django parses forms. Twisted would do it first, on the event loop, and Daphne ignores the result.
+        super().__init__(*arguments, parsePOSTFormSubmission=False)
+
     def gotLength(self, length: int | None) -> None:
         self._check(length or 0)
         with self._writing_the_body():
