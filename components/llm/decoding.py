@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import orjson
+
 from components.llm import wire_json
 from components.llm.call_fragments import AssembledCall, CallAssembler
 from components.llm.failures import Failure, content_filtered, not_understood, reported_failure
@@ -111,21 +113,31 @@ class ReplyDecoder:
                 self._take_events([(name, data)])
 
     def _take_events(self, events: list[tuple[bytes, bytes]]) -> None:
+        plain_texts: list[str] = []
         for name, data in events:
-            if self.done or data == b"[DONE]":
-                self.done = True
-            elif name == b"error":
-                raise reported_failure(
-                    wire_json.decode(data) if _is_json(data) else data.decode(errors="replace")
-                )
-            elif name in (b"", b"message") or _is_json(data):
-                chunk = wire_json.decode(data)
-                text = _plain_text(chunk)
-                if text is None:
-                    self._take_chunk(chunk, whole=False)
-                else:
-                    self._understood = True
-                    self._take_text(text)
+            if not name and not self.done and (text := _plain_text(data)) is not None:
+                plain_texts.append(text)
+            else:
+                self._take_plain(plain_texts)
+                self._take_event(name, data)
+        self._take_plain(plain_texts)
+
+    def _take_plain(self, texts: list[str]) -> None:
+        """A run of chunks is taken as one. It empties the list."""
+        if texts:
+            self._understood = True
+            self._take_text("".join(texts))
+            texts.clear()
+
+    def _take_event(self, name: bytes, data: bytes) -> None:
+        if self.done or data == b"[DONE]":
+            self.done = True
+        elif name == b"error":
+            raise reported_failure(
+                wire_json.decode(data) if _is_json(data) else data.decode(errors="replace")
+            )
+        elif name in (b"", b"message") or _is_json(data):
+            self._take_chunk(wire_json.decode(data), whole=False)
 
     def _take_chunk(self, chunk: Any, whole: bool) -> None:
         for part in _objects(chunk):
@@ -189,15 +201,16 @@ def _standard_reason(reason: str) -> str:
     return reason
 
 
-def _plain_text(chunk: Any) -> str | None:
+def _plain_text(data: bytes) -> str | None:
     """The text of a chunk that brings nothing else, as nearly all do. It is several times cheaper to read."""
     try:
+        chunk = orjson.loads(data)
         choice = chunk["choices"][0]
         delta = choice["delta"]
         text = delta["content"]
-    except (LookupError, TypeError):
+    except (orjson.JSONDecodeError, LookupError, TypeError):
         return None
-    ends = choice.get("finish_reason") or choice.get("error") or chunk.get("error") or chunk.get("usage")
+    ends = choice.get("finish_reason") or "error" in choice or "error" in chunk or chunk.get("usage")
     return text if type(text) is str and delta.keys() <= _PLAIN_KEYS and not ends else None
 
 

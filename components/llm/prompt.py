@@ -24,6 +24,7 @@ from components.sdk.schema.portable import with_inclusive_bounds
 _RESULT_IN_OBSERVATIONS = 4
 _FITTING_PASSES = 4
 _MOST_AMENDMENTS = 8
+_EXCLUSIVE_BOUND = b'"exclusiveM'
 # Google's stand-in for the signature of a call that another model made.
 _NO_SIGNATURE = "skip_thought_signature_validator"
 
@@ -78,7 +79,7 @@ class Prompt:
         stream = amended({"stream": stream}, self._amendments)["stream"]
         body = {
             "model": self.entry.get("model_identifier", ""),
-            "tools": [_with_portable_bounds(tool) for tool in self.tools] or None,
+            "tools": _with_portable_bounds(self.tools) or None,
             "temperature": chosen(self.entry, "temperature"),
             output_limit: chosen(self.entry, "max_tokens"),
             "stream_options": {"include_usage": True} if stream else None,
@@ -200,12 +201,15 @@ class Prompt:
         return total_tokens(self.payloads) < before
 
 
-def _with_portable_bounds(tool: Body) -> Any:
+def _with_portable_bounds(tools: list[Body]) -> list[Any]:
     """Done here and not where schemas are made, since a pending call is cancelled if its schema changes."""
-    encoded = wire_json.encode(tool)
-    return _rebounded(encoded) if b'"exclusiveM' in encoded else tool
+    encoded = wire_json.encode(tools)
+    return _rebounded(encoded) if _EXCLUSIVE_BOUND in encoded else tools
 
 
-@lru_cache(maxsize=64)
-def _rebounded(encoded_tool: bytes) -> Any:
-    return with_inclusive_bounds(json.loads(encoded_tool))
+@lru_cache(maxsize=16)
+def _rebounded(encoded_tools: bytes) -> list[Any]:
+    tools = json.loads(encoded_tools)
+    return [
+        with_inclusive_bounds(tool) if _EXCLUSIVE_BOUND in wire_json.encode(tool) else tool for tool in tools
+    ]

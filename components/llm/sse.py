@@ -26,21 +26,28 @@ class EventSplitter:
         self._unfinished_line.append(rest)
         events = []
         for line in lines:
-            field, _, value = line.removeprefix(_BYTE_ORDER_MARK).partition(b":")
-            if field == b"data":
-                self._data.append(value.removeprefix(b" "))
-            elif field == b"event":
-                self._name = value.strip()
-            elif field == b"error":  # Not in the standard, but older llama.cpp servers send it.
-                events.append((field, value.strip()))
-            elif field == b'{"error"':  # A gateway that fails halfway writes its usual body.
-                events.append((b"error", line))
-            elif not line:
-                data = b"\n".join(self._data).strip()
-                if data:
+            if not line:
+                if data := b"\n".join(self._data).strip():
                     events.append((self._name, data))
                 self._name, self._data = b"", []
+            elif line[:6] == b"data: ":  # Nearly all are, and need no closer look.
+                self._data.append(line[6:])
+            elif error := self._take_line(line):
+                events.append(error)
         return events
+
+    def _take_line(self, line: bytes) -> tuple[bytes, bytes] | None:
+        """Returns an event if the line is an error by itself."""
+        field, _, value = line.removeprefix(_BYTE_ORDER_MARK).partition(b":")
+        if field == b"data":
+            self._data.append(value.removeprefix(b" "))
+        elif field == b"event":
+            self._name = value.strip()
+        elif field == b"error":  # Not in the standard, but older llama.cpp servers send it.
+            return field, value.strip()
+        elif field == b'{"error"':  # A gateway that fails halfway writes its usual body.
+            return b"error", line
+        return None
 
     def close(self) -> list[tuple[bytes, bytes]]:
         """The last event, if the server left out the blank line after it."""
