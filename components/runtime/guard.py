@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -83,11 +83,23 @@ def abandon(task: asyncio.Task[Any]) -> None:
 
 async def attempt_within(seconds: float | None, code: Callable[[], Awaitable[T]]) -> Returned[T] | Fault:
     """Run plugin code in a task of its own, which is left behind if it ignores being cancelled."""
-    task = asyncio.create_task(attempt_here(code))
+    (outcome,) = await attempt_each_within(seconds, [code])
+    return outcome
+
+
+async def attempt_each_within(
+    seconds: float | None, codes: Sequence[Callable[[], Awaitable[T]]]
+) -> list[Returned[T] | Fault]:
+    """Like `attempt_within`, for several pieces of code side by side."""
+    tasks = [asyncio.create_task(attempt_here(code)) for code in codes]
     try:
-        await asyncio.wait([task], timeout=seconds)
+        if tasks:
+            await asyncio.wait(tasks, timeout=seconds)
     finally:
-        abandon(task)
-    if not task.done():
-        return Fault.timeout(seconds or 0)
+        for task in tasks:
+            abandon(task)
+    return [_outcome_of(task) if task.done() else Fault.timeout(seconds or 0) for task in tasks]
+
+
+def _outcome_of(task: asyncio.Task[Returned[T] | Fault]) -> Returned[T] | Fault:
     return Fault("It cancelled its own task.") if task.cancelled() else task.result()

@@ -111,11 +111,18 @@ class BaseCommand(ChatComponent):
         return True, str(result)
 
 
+def prefix_in(cls: type[BaseCommand], text: str) -> str | None:
+    """The prefix that the text begins with, if the command answers to it."""
+    for prefix in (cls.command_prefix, *host_prefixes.snapshot(), "/"):
+        if prefix and text.lstrip().startswith(prefix):
+            return prefix
+    return None
+
+
 def split_command(cls: type[BaseCommand], text: str) -> tuple[str, str] | None:
     """The words that name the command and the text after them, or None if the text is not for it."""
     text = text.strip()
-    prefixes = (cls.command_prefix, *host_prefixes.snapshot(), "/")
-    prefix = next((one for one in prefixes if one and text.startswith(one)), None)
+    prefix = prefix_in(cls, text)
     if prefix is None:
         return None
     rest = text.removeprefix(prefix)

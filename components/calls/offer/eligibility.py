@@ -1,8 +1,8 @@
 """Deciding which usables a caller may offer, and recording why the others are absent."""
 
-import asyncio
 import inspect
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from django.conf import settings
 from django.utils.translation import gettext_noop
@@ -13,7 +13,7 @@ from components.calls.scope import Caller, TurnScope
 from components.models import Mode
 from components.models.phrase import Phrase, in_english, phrase, verbatim
 from components.registry.catalog import Usable
-from components.runtime.guard import Fault, attempt_within
+from components.runtime.guard import Fault, attempt_each_within
 from components.sdk.agent import BaseAgent
 from components.sdk.usables import BaseUsable
 from components.tracing.secrets import redact
@@ -54,11 +54,10 @@ async def offer(caller: Caller, usables: Sequence[Usable]) -> list[Usable]:
         allowed = recheck(caller, usables)
         indifferent = turn.gate.standing(turn.place).indifferent
         choosy = [usable for usable in allowed if usable not in indifferent]
-        refusals = await asyncio.gather(*(_refusal(usable, turn) for usable in choosy))
-        for usable, refusal in zip(choosy, refusals, strict=True):
-            if refusal:
-                _hide(caller, usable, refusal)
-        kept = [u for u in allowed if u.signature in record.eligible] if any(refusals) else allowed
+        refusals = await _refusals(choosy, turn)
+        for usable, refusal in refusals.items():
+            _hide(caller, usable, refusal)
+        kept = [u for u in allowed if u.signature in record.eligible] if refusals else allowed
         step.details = {"eligible": len(kept), "hidden": len(usables) - len(kept)}
         if caller.parent:
             # The turn's own offer is stored apart, once for all turns that share it.
@@ -121,26 +120,36 @@ def _hide(caller: Caller, usable: Usable, reason: Phrase) -> None:
         caller.root.offer.hidden[usable.signature] = reason
 
 
-async def _refusal(usable: Usable, turn: TurnScope) -> Phrase | None:
-    """Why the usable itself does not want to be offered in this turn, if it does not."""
-    if not turn.chat.context.check_types(usable.cls.associated_types):
-        types = ", ".join(usable.cls.associated_types)
-        return phrase(gettext_noop("This chat does not accept all of: %(types)s."), types=types)
+async def _refusals(usables: Sequence[Usable], turn: TurnScope) -> dict[Usable, Phrase]:
+    """Those that themselves do not want to be offered in this turn, each with its reason."""
+    reasons = {usable: _unaccepted_types(usable, turn) for usable in usables}
+    to_ask = [u for u in usables if not reasons[u] and u.cls.go_activate is not BaseUsable.go_activate]
+    questions = [partial(_ask_to_activate, usable, turn) for usable in to_ask]
+    answers = await attempt_each_within(settings.LIMITS.activation_seconds, questions)
+    for usable, answer in zip(to_ask, answers, strict=True):
+        if isinstance(answer, Fault):
+            reasons[usable] = phrase(
+                gettext_noop("Its go_activate() failed: %(error)s"), error=answer.summary
+            )
+        else:
+            reasons[usable] = answer.value
+    return {usable: reason for usable, reason in reasons.items() if reason}
 
-    if usable.cls.go_activate is BaseUsable.go_activate:
+
+def _unaccepted_types(usable: Usable, turn: TurnScope) -> Phrase | None:
+    if turn.chat.context.check_types(usable.cls.associated_types):
         return None
+    types = ", ".join(usable.cls.associated_types)
+    return phrase(gettext_noop("This chat does not accept all of: %(types)s."), types=types)
 
-    async def ask() -> Phrase | None:
-        instance = instantiate(usable, turn, turn.trigger)
-        answer = instance.go_activate()
-        is_active = await answer if inspect.isawaitable(answer) else answer
-        if is_active:
-            return None
-        if instance.hidden_reason:
-            return verbatim(redact(str(instance.hidden_reason)))
-        return phrase(gettext_noop("Its go_activate() said no."))
 
-    outcome = await attempt_within(settings.LIMITS.activation_seconds, ask)
-    if isinstance(outcome, Fault):
-        return phrase(gettext_noop("Its go_activate() failed: %(error)s"), error=outcome.summary)
-    return outcome.value
+async def _ask_to_activate(usable: Usable, turn: TurnScope) -> Phrase | None:
+    """Why it says no, if it does. This runs plugin code."""
+    instance = instantiate(usable, turn, turn.trigger)
+    answer = instance.go_activate()
+    is_active = await answer if inspect.isawaitable(answer) else answer
+    if is_active:
+        return None
+    if instance.hidden_reason:
+        return verbatim(redact(str(instance.hidden_reason)))
+    return phrase(gettext_noop("Its go_activate() said no."))

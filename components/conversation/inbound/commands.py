@@ -18,7 +18,7 @@ from components.models.phrase import Phrase, in_english, phrase, verbatim
 from components.registry.catalog import Entry
 from components.runtime.guard import Fault, attempt, attempt_within
 from components.sdk import BaseCommand, ComponentType, Message
-from components.sdk.command import split_command
+from components.sdk.command import prefix_in, split_command
 from components.tracing.secrets import redact
 from components.tracing.spans import span
 
@@ -31,14 +31,18 @@ def _command_class(entry: Entry) -> type[BaseCommand]:
 
 def commands_in(hub: Hub, stream: LiveStream) -> list[Entry]:
     """Those that are on here. One with `is_fallback` comes last, so that another may take its words."""
-    gate, row = hub.gate, stream.row
-    serving = gate.serving(ComponentType.COMMAND, row.platform, row.chat_type)
-    on = (entry for entry in serving if gate.policy.is_on(entry.signature, place_of(row)))
+    gate, place = hub.gate, place_of(stream.row)
+    serving = gate.serving(ComponentType.COMMAND, place.platform, place.chat_type)
+    on = (entry for entry in serving if gate.policy.is_on(entry.signature, place))
     return sorted(on, key=lambda entry: bool(getattr(entry.cls, "is_fallback", False)))
 
 
 def match_command(hub: Hub, stream: LiveStream, text: str) -> tuple[Entry, str] | None:
     """The first command that is on here and claims the text, and the text after its name."""
+    all_commands = hub.gate.registry.catalog.of_kind(ComponentType.COMMAND)
+    has_prefix = attempt(lambda: any(prefix_in(_command_class(entry), text) for entry in all_commands))
+    if not isinstance(has_prefix, Fault) and not has_prefix.value:
+        return None  # Most messages end here, before policy is asked about each command.
     for entry in commands_in(hub, stream):
         parts = attempt(partial(split_command, _command_class(entry), text))
         if not isinstance(parts, Fault) and parts.value:

@@ -136,7 +136,8 @@ async def post_message(request: Request, body: NewMessage) -> Status[dict[str, A
         await receive(hub, incoming)
         return Status(202, {"stream_id": chat.stream_id})
     try:
-        answer = await asyncio.wait_for(receive_and_wait(hub, incoming), _LONGEST_WAIT_SECONDS)
+        async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+            answer = await receive_and_wait(hub, incoming)
     except TimeoutError:
         return Status(202, {"stream_id": chat.stream_id})
     turn = answer.turn
