@@ -84,3 +84,16 @@ def test_postgres_waits_for_the_disk_at_a_start_and_a_decision_even_if_set_not_t
     assert commits_of(call("action-write", text="x")) == ran
     assert commits_of(mute, "approve") == [("approved", "on"), *ran]
     assert commits_of(mute, "reject") == [("rejected", "on")]
+
+
+def test_the_log_is_moved_into_the_main_file_long_before_it_is_full(own_server):
+    server = own_server(DATABASE_URL=None)
+    chat = server.chat()
+    chat.say("the-first-words")
+
+    def is_moved_after_one_more_turn():
+        chat.say("More.")
+        assert (server.home / "console.sqlite3-wal").stat().st_size < 32_000_000
+        return b"the-first-words" in (server.home / "console.sqlite3").read_bytes()
+
+    eventually(is_moved_after_one_more_turn)
