@@ -27,6 +27,8 @@ _SETTINGS |= {"MOFOX_WEBHOOK_GAP_SECONDS": 1, "MOFOX_REMINDERS_PER_PERSON": 1000
 _PAST_SQLITES_PATIENCE_SECONDS = 22
 _KILLS_TO_A_LONG_LOCK = 50
 _SECONDS_FOR_A_STEP = 4
+_KILLS_TO_A_LONG_LIFE = 10
+_SECONDS_FOR_AN_ERRAND = 40
 SECONDS_TO_SETTLE = 180
 
 
@@ -60,6 +62,7 @@ class Run:
             try:
                 while self.tally["kills"] < kills:
                     self._trouble()
+                    self._let_an_errand_end()
                     self._kill_one()
                     on_kill()
                 self._last_troubles()
@@ -116,6 +119,13 @@ class Run:
         goal = count() + self._chance.randint(1, 2)
         wait_until(lambda: count() >= goal, _SECONDS_FOR_A_STEP, every=0.005)
         time.sleep(self._chance.choice([0, 0.002, 0.01, 0.05]))
+
+    def _let_an_errand_end(self):
+        """Now and then. On a busy machine, an erasure or a document takes longer than a server lives."""
+        if (self.tally["kills"] + 1) % _KILLS_TO_A_LONG_LIFE == 0:
+            rarer = min(self.evidence.unshelved, self.evidence.erased, key=len)
+            before = len(rarer)
+            wait_until(lambda: len(rarer) > before, _SECONDS_FOR_AN_ERRAND, every=0.005)
 
     def _kill_one(self):
         server, roll = self.server, self._chance.random()
