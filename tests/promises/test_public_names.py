@@ -72,3 +72,7 @@ def test_every_released_route_command_and_setting_is_kept():
 )
 def test_a_changed_signature_is_noticed(present, fits):
     assert takes_every_call("(a, b=..., *, d=...)", present) is fits
+
+
+def test_a_plugin_can_still_use_the_package_that_came_with_the_first_release():
+    assert importlib.import_module("json_repair").loads("{a: 1") == {"a": 1}

@@ -32,7 +32,6 @@ Scope = dict[str, Thing | None]
 TAKEN_FOR_GRANTED = {
     **sql.REQUIREMENTS,
     "fastapi": "fastapi",
-    "json_repair": "json-repair",
     "mofox_wire": "mofox-wire",
 }
 """Neo-MoFox always has these packages, so manifests leave them out. By the name that is imported."""
