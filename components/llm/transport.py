@@ -108,9 +108,11 @@ def _encoded(body: Any) -> tuple[dict[str, Any], dict[str, str]]:
 
 def _special_routes() -> dict[str, httpx2.AsyncBaseTransport | None]:
     """The routes that differ from what the client makes of the proxy variables."""
+    if not (proxies := getproxies()):
+        return {}
     # A proxy's own localhost is not ours, so a local model is always reached directly.
     routes: dict[str, httpx2.AsyncBaseTransport | None] = {f"all://{host}": None for host in _THIS_MACHINE}
-    for scheme, proxy in getproxies().items():
+    for scheme, proxy in proxies.items():
         if scheme in ("http", "https", "all") and proxy.lower().startswith("socks"):
             # aiohttp, which is otherwise used for its speed, does not speak SOCKS.
             routes[f"{scheme}://"] = httpx2.AsyncHTTPTransport(proxy=proxy, limits=_POOL)

@@ -59,9 +59,10 @@ def storable(text: str) -> str:
 
 def redact(text: str) -> str:
     """Text with every secret blanked out. Those that overlap become one blank, so no part shows."""
-    places = sorted(
-        place for secret in tuple(_secrets) if secret in text for place in _places_of(secret, text)
-    )
+    found = [secret for secret in tuple(_secrets) if secret in text]
+    if not found:
+        return storable(text)
+    places = sorted(place for secret in found for place in _places_of(secret, text))
     pieces, shown_from = [], 0
     for start, end in places:
         if start >= shown_from:

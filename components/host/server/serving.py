@@ -19,7 +19,7 @@ from components.host.deployment import CannotRun
 from components.models import Process
 
 # With the usual 700, the objects of turns in flight are walked over and over.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE_BLOCK_BYTES = 1 << 20
 _OPEN_FILES = 16_384

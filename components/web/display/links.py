@@ -12,6 +12,7 @@ _END = re.compile(rf"[\s{PUNCTUATION}]|\Z")
 _KEPT_OR_CHINESE = re.compile(
     rf"((?:(?<=[A-Za-z0-9])[/?#]|//(?=[{CHARACTERS}]))[^\s{PUNCTUATION}]*)|[{PUNCTUATION}{CHARACTERS}]"
 )
+_MAY_HOLD_AN_ADDRESS = re.compile(r"[.:]\S|//|@|localhost", re.IGNORECASE)
 # An answer names its source, such as faq.md. That is no address in Moldova.
 _FILE_NAME = re.compile(r"(?!www\.)[\w.-]+\.(md|py)", re.IGNORECASE)
 
@@ -22,6 +23,10 @@ def _spaced(text: str) -> str:
 
 
 class LinkFinder(LinkifyIt):  # type: ignore[misc]
+    def pretest(self, text: str) -> Any:
+        """The library's own takes a quarter of the time of rendering an answer."""
+        return _MAY_HOLD_AN_ADDRESS.search(text) and super().pretest(text)
+
     def test(self, text: str) -> Any:
         return super().test(_spaced(text))
 
