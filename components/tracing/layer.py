@@ -29,6 +29,10 @@ class LocalLayer(InMemoryChannelLayer):
             if not (queue := self._queue(channel)).full():
                 queue.put_nowait((expires_at, message))
 
+    async def send_to_groups(self, events: list[tuple[str, dict[str, Any]]]) -> None:
+        for group, event in events:
+            await self.group_send(group, event)
+
     async def receive(self, channel: str) -> dict[str, Any]:
         """It keeps the queue for the next message, until the consumer is cancelled."""
         queue = self._queue(channel)

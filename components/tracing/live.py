@@ -63,9 +63,7 @@ def unpack(model: type[Row], event: dict[str, Any]) -> Row:
 
 class Live:
     def __init__(self) -> None:
-        layer = get_channel_layer()
-        assert layer is not None
-        self.layer = layer
+        self.layer: Any = get_channel_layer()
         self._watchers: Counter[str] = Counter()
         self._outbox: list[tuple[str, dict[str, Any]]] = []
         self._sender: asyncio.Task[None] | None = None
@@ -104,5 +102,4 @@ class Live:
     async def _send_outbox(self) -> None:
         while self._outbox:
             events, self._outbox = self._outbox, []
-            for topic, event in events:
-                await self.layer.group_send(topic, event)
+            await self.layer.send_to_groups(events)

@@ -26,6 +26,14 @@ class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
         if not self._is_broken():
             await super().unsubscribe(channel)
 
+    async def publish_all(self, messages: list[tuple[str, bytes]]) -> None:
+        async with self._lock:
+            self._ensure_redis()
+            pipeline = self._redis.pipeline(transaction=False)
+            for channel, message in messages:
+                pipeline.publish(channel, message)
+            await pipeline.execute()
+
     def _is_broken(self) -> bool:
         return bool(self._subscribed_to) and not self._pubsub.connection.is_connected
 
@@ -46,6 +54,12 @@ class SharedLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
 
     async def group_send(self, group: str, message: dict[str, Any]) -> None:
         await self._or_drop(self._get_layer().group_send(group, message))
+
+    async def send_to_groups(self, events: list[tuple[str, dict[str, Any]]]) -> None:
+        """In order, and in one round trip. A cluster has one Redis."""
+        layer = self._get_layer()
+        messages = [(layer._get_group_channel_name(group), self.serialize(event)) for group, event in events]
+        await self._or_drop(layer._shards[0].publish_all(messages))
 
     async def group_discard(self, group: str, channel: str) -> None:
         await self._or_drop(self._get_layer().group_discard(group, channel))

@@ -19,6 +19,7 @@ from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 from procrastinate.worker import Worker
+from psycopg import AsyncConnection
 from psycopg.errors import RaiseException
 
 from components.conversation.hub import Hub
@@ -68,6 +69,11 @@ class _JobStore(JobManager):
         await _until_stored(lambda: finish(job, status, delete_job), f"end job {job.id}")
 
 
+async def _autocommit(connection: AsyncConnection[Any]) -> None:
+    """Each of Procrastinate's queries is one statement, so BEGIN and COMMIT would only add round trips."""
+    await connection.set_autocommit(True)
+
+
 def _queue_of(process_id: int) -> str:
     return f"process-{process_id}"
 
@@ -77,7 +83,8 @@ class JobRunner:
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        self._app = App(connector=PsycopgConnector(kwargs=connector_params(), min_size=2, max_size=4))
+        connector = PsycopgConnector(kwargs=connector_params(), configure=_autocommit, min_size=2, max_size=4)
+        self._app = App(connector=connector)
         self._app.job_manager = _JobStore(self._app.connector)
         self._drain_job = self._app.task(name="drain", queue=_ANY_WORKER)(self._drain)
         self._timer_job = self._app.task(name="wake", queue=_ANY_WORKER)(self._enqueue)

@@ -12,7 +12,7 @@ _ID_LENGTH = 9
 
 
 def new_call_id() -> str:
-    return "".join(secrets.choice(_ID_CHARACTERS) for _ in range(_ID_LENGTH))
+    return "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in secrets.token_bytes(_ID_LENGTH))
 
 
 class Content:
