@@ -15,6 +15,8 @@ _ASKS_FOR_HELP: list[list[str]] = [[], ["help"], ["--help"], ["-h"]]
 def main() -> None:
     # Imports leave little garbage, and looking for it as often as usual takes a tenth of a start.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] == ["start"]:
+        gc.disable()  # Until the command has been imported.
     if sys.argv[1:3] == ["plugin", "check"]:
         # It has a scratch home, and loading the settings would create the user's.
         from components.management.commands.plugin import Command

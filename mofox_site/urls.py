@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from components.web.api import api
-from components.web.api.monitoring import healthz
+from components.web.http.handlers import healthz
 
 urlpatterns = [
     path("healthz", healthz),

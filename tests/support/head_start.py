@@ -36,6 +36,7 @@ _MODULES = """
     httpcore2 jsonschema procrastinate psutil psycopg pygments.lexers redis.asyncio
     twisted.internet.asyncioreactor twisted.internet.endpoints twisted.web.http
     servestatic.middleware components.registry.mcp.connection components.web.http.middleware
+    components.web.site.socket components.web.sockets
     anyio._backends._asyncio axes.backends axes.middleware axes.handlers.database
     django.contrib.messages.storage.cookie django.contrib.sessions.backends.cached_db
     django.db.migrations.executor markdown_it PIL.Image

@@ -7,8 +7,8 @@ import platform
 import signal
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -53,10 +53,11 @@ def serve(
 ) -> None:
     """Run until SIGINT or SIGTERM. Raises CannotRun."""
     # Importing this installs Twisted's reactor, which no other command should pay for.
-    from daphne.endpoints import build_endpoint_description_strings
-    from daphne.server import twisted_loop
+    with _without_tls():
+        from daphne.endpoints import build_endpoint_description_strings
+        from daphne.server import twisted_loop
 
-    from components.host.server.connection_limits import BoundedServer
+        from components.host.server.connection_limits import BoundedServer
 
     asyncio.set_event_loop(twisted_loop)
     console = console_as(Process.Role.WEB)
@@ -95,6 +96,19 @@ def serve(
         twisted_loop.run_until_complete(console.stop())
     if server.abort_start:
         raise CannotRun(f"Cannot listen on {host}:{port}.")
+
+
+@contextmanager
+def _without_tls() -> Iterator[None]:
+    """Twisted loads its TLS if it finds pyOpenSSL, which takes 0.1 s. We serve only plain HTTP with it."""
+    is_hidden = "OpenSSL" not in sys.modules
+    if is_hidden:
+        sys.modules["OpenSSL"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if is_hidden:
+            del sys.modules["OpenSSL"]
 
 
 def tune_memory() -> None:

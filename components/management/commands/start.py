@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 from argparse import ArgumentParser
@@ -12,7 +13,7 @@ from components.host.console import Console
 from components.host.deployment import CannotRun
 from components.host.server.home import migrate, prepare_first_admin, using_home
 from components.host.server.serving import serve, services_reached
-from components.web.routing import build_application
+from components.web.routing import build_application, load_pages_soon
 
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -29,6 +30,8 @@ class Command(BaseCommand):
         parser.add_argument("--watch", action="store_true", help="Reload a plugin when its files are saved.")
 
     def handle(self, *args: Any, host: str, port: int, watch: bool, **options: Any) -> None:
+        gc.freeze()  # `mofox_site/cli.py` has held collections off, and what was imported needs none.
+        gc.enable()
         with services_reached(), using_home():
             _check_port(host, port)
             migrate()
@@ -57,6 +60,7 @@ class Command(BaseCommand):
             self.stdout.write(f"Open this one-time link to set your password:\n\n  {link}\n\n")
         self.stdout.write(f"Serving on {local_url}/ (Ctrl+C stops it)")
         self.stdout.flush()
+        load_pages_soon()
 
 
 def _check_port(host: str, port: int) -> None:

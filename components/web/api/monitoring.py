@@ -1,6 +1,6 @@
-"""What a monitoring system asks: whether the console is up, and its metrics."""
+"""What a monitoring system asks: the console's metrics."""
 
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse
 from ninja import Router
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -12,11 +12,6 @@ from components.web.http.request import Request
 _SECONDS_FOR_A_WORKER = 3
 
 router = Router(tags=["metrics"])
-
-
-async def healthz(request: Request) -> JsonResponse:
-    """The port opens only once plugins are loaded, so any answer means ready."""
-    return JsonResponse({"status": "ok"})
 
 
 @router.get("metrics", auth=Bearer("read"))

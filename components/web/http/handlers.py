@@ -16,6 +16,11 @@ from components.web.http.full_disk import full_disk_as_json
 from components.web.http.request import Request
 
 
+async def healthz(request: HttpRequest) -> JsonResponse:
+    """The port opens only once plugins are loaded, so any answer means ready."""
+    return JsonResponse({"status": "ok"})
+
+
 class _Handler(ASGIHandler):
     request_class = Request
 
@@ -68,7 +73,12 @@ class TokenHandler(_Handler):
                 await answering
 
     async def _answer(self, request: Any, refusal: HttpResponseBase | None, send: Any) -> None:
-        response = refusal or await self.get_response_async(request)
+        if refusal:
+            response = refusal
+        elif request.path == "/healthz":  # Looking it up would first import every page.
+            response = await healthz(request)
+        else:
+            response = await self.get_response_async(request)
         if response.status_code == 405 and response.get("Content-Type") != "application/json":
             response = _wrong_method(request, response["Allow"])
         await self.send_response(response, send)

@@ -25,6 +25,20 @@ OLD_STYLE = """
             return await send_text("pong 你好", self.stream_id), ""
 """
 
+PROBE = """
+    import gc
+
+    from OpenSSL import SSL
+
+    class Probe(BaseCommand):
+        command_name = "probe"
+
+        @cmd_route()
+        async def probe(self):
+            said = f"collects garbage: {gc.isenabled()}, has TLS: {SSL.__name__}"
+            return await send_api.send_text(said, self.stream_id), ""
+"""
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -36,6 +50,7 @@ def server(tmp_path_factory):
     write_plugin(elsewhere, "old_style", OLD_STYLE)
     write_plugin(server.plugins, "no_import", "import not_installed_anywhere")
     write_plugin(server.plugins, "exits", "raise SystemExit(1)")
+    write_plugin(server.plugins, "probe", PROBE)
     odd = "class Odd(BaseTool):\n    name = 'odd'\n    async def execute(self, n: int = 2**64): ..."
     write_plugin(server.plugins, "odd_schema", odd)
     (home / ".env").write_text(
@@ -59,6 +74,10 @@ def test_a_plugin_that_fails_to_import_costs_only_itself(server):
     }
     assert "not_installed_anywhere" in plugins["no_import"]["error"]
     assert server.chat().say("/ping")["replies"] == ["pong 你好"]
+
+
+def test_what_a_start_holds_off_is_back_for_plugins(server):
+    assert server.chat().say("/probe")["replies"] == ["collects garbage: True, has TLS: OpenSSL.SSL"]
 
 
 def test_a_provider_that_is_down_is_named_and_the_message_is_kept(server):
