@@ -26,7 +26,7 @@ def _race(base_url, rounds, conversations, turns, watched):
             contenders.append(contenders.pop(0))
         all_turns = _WARM_UP[0] * _WARM_UP[1] + rounds * conversations * turns
         console.check_stored(all_turns)
-        if watched:
+        if "/paced/" in base_url:
             afterwards = console.cpu_seconds_left_over() / all_turns
             costs[console.name] = [(wall, cpu + afterwards) for wall, cpu in costs[console.name]]
     return costs
@@ -48,10 +48,10 @@ def throughput(provider, quick):
 
 def cpu(provider, quick):
     """With few conversations a process keeps waking from idle, and with many it falls behind."""
-    for conversations, turns in ((50, 2), (5, 2 if quick else 4)):
-        costs = _race(f"{provider}/paced/v1", 1 if quick else 3, conversations, turns, watched=True)
+    for conversations, turns, watched in ((50, 2, True), (5, 2 if quick else 4, True), (50, 2, False)):
+        costs = _race(f"{provider}/paced/v1", 1 if quick else 3, conversations, turns, watched)
         spent = _medians({name: [1000 * cpu for _, cpu in rounds] for name, rounds in costs.items()}, "ms")
         ours, best = spent[Console.name], min(spent[name] for name in PEERS)
         found = f"{ours:.0f} ms, {ours / best:.2f} of the better peer's {best:.0f} ms"
-        measure = f"CPU ms a turn, {conversations} paced and watched"
-        yield Result(measure, found, "half", ours <= best / 2, spent)
+        measure = f"CPU ms a turn, {conversations} paced" + (" and watched" if watched else ", with no page")
+        yield Result(measure, found, "half", ours <= best / 2, spent if watched else {})
