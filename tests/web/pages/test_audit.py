@@ -33,12 +33,13 @@ def log(console, actor, action, subject, before, after):
             "en",
             "Separate approver|Separate approver|No|Yes|Level|user|operator|Platform|Every platform"
             "|Condition|when amount is over 100|Mode|on|ask|How talkative|Reserved|Talkative"
-            "|1. Output tokens|5|6|mode|on|paused|true",
+            "|1. Output tokens|5|6|Repeat|Once|Every day|a:action:b · gone|mode|on|paused|true",
         ),
         (
             "zh-hans",
             "审批人回避|审批人回避|否|是|级别|用户|操作员|平台|所有平台|条件|当 amount 大于 100"
-            "|模式|开启|询问|健谈程度|话少|话多|1. 输出 token 上限|5|6|mode|on|paused|true",
+            "|模式|开启|询问|健谈程度|话少|话多|1. 输出 token 上限|5|6"
+            "|重复|仅一次|每天|a:action:b · gone|mode|on|paused|true",
         ),
     ],
 )
@@ -58,6 +59,8 @@ def test_names_and_values_are_in_words_but_a_calls_arguments_are_not(
             ("policy", "", rule | {"mode": "on"}, rule | {"mode": "ask"}),
             ("manner", "", {"talkativeness": "rarely"}, {"talkativeness": "often"}),
             ("task", "", [{"max_tokens": 5}], [{"max_tokens": 6}]),
+            ("schedule", "", {"repeat": ""}, {"repeat": "every day"}),
+            ("granted", "a:action:b in gone", None, None),
             ("approved", "", arguments, arguments),
         ]
     ):

@@ -15,6 +15,7 @@ from components.calls.policy.conditions import OPERATORS
 from components.models import Audience, Mode, Role, Schedule
 from components.models.fields import ChatType, Level, Risk
 from components.models.policies import EVERY_PLATFORM
+from components.web.display.repeats import in_words
 from components.web.display.times import with_zone
 from components.web.pages.policies.budgets import MoneyForm
 from components.web.pages.registry.components import LimitsForm
@@ -158,6 +159,8 @@ class Wording:
             return _condition(value) if key == "condition" else _as_written(value)
         if key == "replaced":
             return self.name(str(value))
+        if key == "repeat":
+            return in_words(str(value))
         if (key or self.action) in _TIMES:
             with suppress(ValueError):
                 return with_zone(datetime.fromisoformat(str(value)))
@@ -169,6 +172,8 @@ class Wording:
         if self.action in ("assignment", "memory"):  # A platform, and perhaps a chat type.
             platform, _space, chat_type = stored.partition(" ")
             return f"{self.value('platform', platform)} {self.value('chat_type', chat_type)}".strip()
+        if self.action in ("granted", "revoked"):
+            return " · ".join(stored.rsplit(" in ", 1))
         return gettext("All") if stored == "*" else stored
 
     def _field(self, key: str) -> forms.Field | None:
