@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
+from pprint import pformat
 
 from tests.faults.cluster_run import ClusterRun
 from tests.faults.invariants import breaches, never_tried
@@ -55,6 +56,7 @@ def main():
     untried = [f"This run is too short: it never saw {what}." for what in never_tried(evidence, records)]
     print("\n".join([*lines, *found, *untried]))
     if found or untried:
+        (home / "evidence.txt").write_text(pformat([evidence, records]), encoding="utf-8")
         sys.exit(1)
     if not options.keep:
         shutil.rmtree(home)

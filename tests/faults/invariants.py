@@ -7,6 +7,8 @@ from tests.faults.evidence import is_a_leavers
 
 # Other texts of the bot's, such as that it was restarted, may rightly come more than once.
 _UNIQUE = re.compile(r"\d+th time|⏰")
+# A reminder that waits a minute for its platform gains this on the way out, after it was stored.
+_LATE_NOTE = re.compile(r"\n\n\(This comes late\..*")
 
 
 def breaches(evidence, records):
@@ -71,8 +73,9 @@ def _reminders_come_once(evidence, records):
 
 
 def _replies_arrive_once(evidence, records):
-    arrived = Counter(evidence.arrived)
-    for text, state in records.deliveries:
+    arrived = Counter(_LATE_NOTE.sub("", text) for text in evidence.arrived)
+    for stored, state in records.deliveries:
+        text = _LATE_NOTE.sub("", stored)
         is_doubled = arrived[text] > 1 and _UNIQUE.search(text)
         # Only one that was on its way at a kill may be in doubt.
         is_accounted_for = state == "unknown" or (state == "delivered" and arrived[text])

@@ -73,3 +73,12 @@ def test_each_check_can_fail(outcome, breach):
     assert breach not in breaches(evidence, records)
     _TAMPERINGS[breach](evidence, records)
     assert breach in breaches(evidence, records)
+
+
+def test_a_reminder_that_says_it_is_late_is_the_same_reminder(outcome):
+    evidence, records = copy.deepcopy(outcome)
+    _add_a_sound_call(evidence, records)
+    evidence.arrived[-1] += "\n\n(This comes late. It was due at 2026-01-01 08:00.)"
+    assert breaches(evidence, records) == []
+    evidence.arrived.append("⏰ x")
+    assert breaches(evidence, records) == ["“⏰ x” is delivered, and arrived 2 times"]
