@@ -105,7 +105,7 @@ class Console:
         self.webhook = alerts.webhook
         self._probes = Probes(self.client, self.tasks)
         self.health = Watch(self.hub, self.webhook, self._probes)
-        self._preferences_changed = asyncio.Event()
+        self._retention_changed = asyncio.Event()
         self._reloading_preferences = asyncio.Lock()
         self._undo = AsyncExitStack()
         self.deployment: Deployment = (
@@ -250,8 +250,10 @@ class Console:
         # With several database threads, an older reading could arrive last.
         async with self._reloading_preferences:
             await self.tasks.reload()
+            days_before = self.hub.preferences.options.retention_days
             self.hub.preferences = await database.read(load_preferences)
-        self._preferences_changed.set()
+        if self.hub.preferences.options.retention_days != days_before:
+            self._retention_changed.set()
         self._probes.follow_settings()
         self.hub.index.changed.set()
         health.look_again()  # A budget may have changed.
@@ -271,7 +273,7 @@ class Console:
             gettext_noop("deleting old conversations"),
             partial(retention.prune, self.hub),
             retention.SECONDS_BETWEEN_ROUNDS,
-            self._preferences_changed,
+            self._retention_changed,
         )
         self._repeat(
             gettext_noop("running schedules"), partial(clock.tick, self.hub), None, self.hub.clock_changed

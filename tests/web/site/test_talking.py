@@ -349,7 +349,9 @@ def test_retention_leaves_nothing_of_a_visitor(site, admin, server):
     for table, column in (("message", "created_at"), ("turn", "started_at")):
         server.query(f"UPDATE components_{table} SET {column} = '2020-01-01' WHERE stream_id = ?", stream_id)
     server.query("UPDATE components_stream SET active_at = '2020-01-01' WHERE id = ?", stream_id)
-    site.save(greeting="A change of settings starts a round of pruning.")
+    # A new period starts a round of pruning.
+    for days in ("89", "90"):
+        admin.post("/settings/options/retention/", retention_days=days, confirmed="yes").raise_for_status()
     eventually(lambda: not server.query("SELECT 1 FROM components_stream WHERE id = ?", stream_id))
     assert recent.history() == ["Hello", "ok"]
     old.say("I am back")
