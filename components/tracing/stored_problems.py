@@ -42,6 +42,7 @@ ALERT_PREFIX = "health:"
 _SHOWN_FOR = timedelta(days=1)
 _USUAL_WAIT = timedelta(minutes=1)
 _DETAIL_CHARACTERS = 1000
+_FAILED = (*Delivery.MAY_RETRY, Delivery.State.UNKNOWN)
 _ADDRESSES_THE_BOT = Q(mentioned=True) | Q(role=Message.Role.SYSTEM) | Q(stream__chat_type=ChatType.PRIVATE)
 
 _NOT_CONNECTED = gettext_noop("The platform %(name)s is not connected.")
@@ -62,8 +63,15 @@ _UNDELIVERED = {
 
 
 def stored_problems() -> list[Problem]:
-    found = [*_of_plugins(), *_of_platforms(), *_of_messages(), *_of_replies(), *budget_problems()]
-    found += [*site_problems(), *_of_sites_secrets(), *_of_handovers()]
+    found = [*_of_plugins(), *_of_platforms()]
+    # Building the full queries takes over half of a look, and there is seldom a row that they could find.
+    if Message.objects.filter(state=Message.State.PARKED).exists():
+        found += _of_messages()
+    if Delivery.objects.filter(state__in=(Delivery.State.WAITING, *_FAILED)).exists():
+        found += _of_replies()
+    found += [*budget_problems(), *site_problems(), *_of_sites_secrets()]
+    if Handover.objects.filter(state=Handover.State.MISSED).exists():
+        found += _of_handovers()
     if settings.IN_CLUSTER and all(process.role != Process.Role.WORKER for process in Process.living()):
         found.append(_problem(Source.WORKERS, "", phrase(_NO_WORKER)))
     return found
@@ -110,7 +118,7 @@ def undelivered() -> dict[str, QuerySet[Delivery]]:
     reached = Delivery.objects.filter(
         stream=OuterRef("stream"), state=Delivery.State.DELIVERED, pk__gt=OuterRef("pk")
     )
-    failed = replies.filter(state__in=(*Delivery.MAY_RETRY, Delivery.State.UNKNOWN))
+    failed = replies.filter(state__in=_FAILED)
     return {
         "waiting": replies.filter(state=Delivery.State.WAITING, message__created_at__lt=now - _USUAL_WAIT),
         "failed": failed.filter(message__created_at__gte=now - _SHOWN_FOR).exclude(Exists(reached)),
