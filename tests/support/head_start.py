@@ -8,15 +8,18 @@ import atexit
 import gc
 import hashlib
 import importlib
+import io
 import os
-import re
 import sys
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
+from importlib import metadata, resources
 from pathlib import Path
+from zipfile import ZipFile
 
 import django
+import lucide
 from django.apps import apps
 from django.conf import Settings, settings
 from django.core.exceptions import ImproperlyConfigured
@@ -24,7 +27,6 @@ from django.db import connections
 from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import translation
-from django.utils.safestring import mark_safe
 
 _ROOT = Path(__file__).resolve().parents[2]
 _SETTINGS = "mofox_site.settings"
@@ -40,6 +42,9 @@ _MODULES = """
     anyio._backends._asyncio axes.backends axes.middleware axes.handlers.database
     django.contrib.messages.storage.cookie django.contrib.sessions.backends.cached_db
     django.db.migrations.executor markdown_it PIL.Image
+    daphne.endpoints daphne.http_protocol daphne.ws_protocol django.db.models.sql.compiler
+    django.core.cache.backends.locmem django.core.management.commands.shell mofox_site.cli
+    openai._vendor.httpx_aiohttp.transport
 """
 succeeded = threading.Event()
 """Set in a fork once its command has returned."""
@@ -55,6 +60,8 @@ def prepare(scratch):
     for module in _MODULES.split():
         importlib.import_module(module)
     _warm_pages()
+    _keep_icons_open()
+    _remember_entry_points()
     _compile_bundled_plugins()
     _remember_password_hashes(Path(scratch))
 
@@ -92,25 +99,30 @@ def _skip_teardown():
 
 
 def _warm_pages():
-    """Fill the caches that a server's first pages would: templates, icons, addresses and translations."""
-    from components.templatetags.dashboard import icon, state
-    from components.web.navigation import SECTIONS
-
+    """Fill the caches that a server's first pages would: templates, addresses and translations."""
     folder = _ROOT / "templates"
-    icons = {section.icon for section in SECTIONS}
-    icons |= {state(one)["symbol"] for one in ("succeeded", "pending", "unknown", "running", "failed", "off")}
-    written = set()
     for path in folder.rglob("*.html"):
-        source = get_template(path.relative_to(folder).as_posix()).template.source
-        written.update(re.findall(r'{% icon "([\w-]+)"', source))
-    # A template passes a safe string, which the caches keep apart from a plain one.
-    for name in [*icons, *map(mark_safe, written)]:
-        icon(name)
+        get_template(path.relative_to(folder).as_posix())
     for language, _ in settings.LANGUAGES:
         with translation.override(language):
             reverse("home")
     for model in apps.get_models():
         model._meta.get_fields()
+
+
+def _keep_icons_open():
+    """The library reads the whole index of its archive again for each icon."""
+    archive = ZipFile(io.BytesIO(resources.files("lucide").joinpath("lucide.zip").read_bytes()))
+    lucide.ZipFile = lambda *_: nullcontext(archive)
+
+
+def _remember_entry_points():
+    """Each scan for plugins asks every installed package. Those that a test adds are still read anew."""
+    known = {one._path: one.entry_points for one in metadata.distributions() if hasattr(one, "_path")}
+    read = metadata.PathDistribution.entry_points.fget
+    metadata.PathDistribution.entry_points = property(
+        lambda one: known[one._path] if one._path in known else read(one)
+    )
 
 
 def _compile_bundled_plugins():

@@ -6,6 +6,7 @@ import os
 import queue
 import re
 import signal
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -112,6 +113,9 @@ class Server:
         self.env |= {"MOFOX_MESSAGES_PER_MINUTE": "100000"}
         # A probe or a late answer would take the next test's scripted reply.
         self.env |= {"MOFOX_PROBE_SECONDS": "0", "MOFOX_CATCH_UP_SECONDS": "0"}
+        if not self.cold:
+            # Loading every certificate takes a tenth of a start. From a folder, they are read only if needed.
+            self.env |= {"SSL_CERT_FILE": None, "SSL_CERT_DIR": ssl.get_default_verify_paths().capath}
         if provider:
             self.env |= {"OPENAI_BASE_URL": provider.base_url, "MOFOX_MODEL": "scripted"}
         self._own_url = self.postgres and self.postgres.url(
