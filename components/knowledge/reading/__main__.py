@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from components.knowledge.reading import Unreadable, read_file
-from components.knowledge.reading.apart import limit_this_process
+from components.knowledge.reading.limits import limit_this_process
 from components.retrieval.terms import terms_of
 
 

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -16,9 +16,8 @@ from typing import IO, Any
 
 from .blocks import BROKEN, Remark, Unreadable, gettext_noop
 from .cutting import Cut
+from .limits import MOST_SECONDS
 
-MOST_MEMORY = 2 * 2**30
-MOST_SECONDS = 600
 _PASSAGES_AT_ONCE = 20
 _SOURCE_ROOT = Path(__file__).parents[3]
 _TOO_MUCH = gettext_noop(
@@ -66,15 +65,6 @@ async def text_apart(name: str, data: bytes, address: str) -> str:
     if refused := news[0].get("refused"):
         raise Unreadable(refused["template"], **refused["values"])
     return str(news[0]["text"])
-
-
-def limit_this_process() -> None:
-    if sys.platform != "win32":
-        import resource
-
-        for kind, most in ((resource.RLIMIT_DATA, MOST_MEMORY), (resource.RLIMIT_CPU, MOST_SECONDS)):
-            with suppress(ValueError, OSError):  # It is lower already, or this system has no such limit.
-                resource.setrlimit(kind, (most, most + 1))
 
 
 @asynccontextmanager

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from .apart import limit_this_process
 from .blocks import MINOR_HEADING, Block, Heading, Paragraph, Unreadable
 from .cutting import clean, table_line
 from .formats import NO_TEXT, read_blocks
+from .limits import limit_this_process
 
 _AROUND_THE_CONTENT = (
     "footer, aside, dialog, [hidden], [role=navigation], [role=banner], [role=contentinfo], [role=dialog]"
