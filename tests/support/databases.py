@@ -4,7 +4,7 @@ import re
 import shutil
 import sqlite3
 import zlib
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,26 +41,42 @@ def unpacked(value):
     return unpack(value) if isinstance(value, bytes) and value.startswith(_PACKED) else value
 
 
+class _Database:
+    def query(self, sql, *values):
+        with self._connected() as query:
+            return query(sql, values)
+
+    def tables(self):
+        return [name for (name,) in self.query(self._TABLES)]
+
+    def contents(self):
+        """Each table's rows. One connection reads them all, since making it costs more than a query."""
+        with self._connected() as query:
+            return {name: query(f'SELECT * FROM "{name}"', ()) for (name,) in query(self._TABLES, ())}
+
+
 @dataclass(frozen=True)
-class SqliteDatabase:
+class SqliteDatabase(_Database):
+    _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table'"
+
     path: Path
 
     def create(self, template=None):
         """Returns whether it is a new copy of the template."""
         return bool(template and not self.path.exists() and shutil.copy(template.path, self.path))
 
-    def query(self, sql, *values):
+    @contextmanager
+    def _connected(self):
         """Packed values come as their text."""
         with closing(sqlite3.connect(self.path, timeout=20)) as connection, connection:
             connection.row_factory = lambda _, row: tuple(map(unpacked, row))
-            return connection.execute(sql, values).fetchall()
-
-    def tables(self):
-        return [name for (name,) in self.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            yield lambda sql, values: connection.execute(sql, values).fetchall()
 
 
 @dataclass(frozen=True)
-class PostgresDatabase:
+class PostgresDatabase(_Database):
+    _TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+
     url: str
 
     @property
@@ -77,11 +93,12 @@ class PostgresDatabase:
             )
         return bool(template)
 
-    def query(self, sql, *values):
-        with psycopg.connect(self.url) as connection:
-            connection.adapters.register_loader("jsonb", TextLoader)
+    @contextmanager
+    def _connected(self):
+        def query(sql, values):
             rows = connection.execute(sql.replace("%", "%%").replace("?", "%s"), values)
             return rows.fetchall() if rows.description else []
 
-    def tables(self):
-        return [name for (name,) in self.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
+        with psycopg.connect(self.url) as connection:
+            connection.adapters.register_loader("jsonb", TextLoader)
+            yield query

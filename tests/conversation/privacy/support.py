@@ -45,8 +45,7 @@ def large_picture():
 
 
 def tables_with(server, text):
-    tables = server.database.tables()
-    return {name for name in tables if text in str(server.query(f'SELECT * FROM "{name}"')).lower()}
+    return {name for name, rows in server.database.contents().items() if text in str(rows).lower()}
 
 
 def files_with(server, text):
