@@ -54,11 +54,11 @@ print(issue_token("tests", "admin", "", COMMAND_LINE))
 
 def eventually(check, timeout=90):
     """Poll until `check` returns something true, and return that."""
-    deadline, pause = time.monotonic() + timeout, 0.02
+    deadline, pause = time.monotonic() + timeout, 0.03
     while not (value := check()):
         assert time.monotonic() < deadline, "It did not happen in time."
         time.sleep(pause)
-        pause = min(pause * 1.3, 0.2)
+        pause = min(pause * 1.4, 0.2)
     return value
 
 
@@ -161,7 +161,7 @@ class Server:
 
     def dump(self):
         """Every row of the database, as one text."""
-        return str([self.query(f'SELECT * FROM "{table}"') for table in self.database.tables()])
+        return str([*self.database.contents().values()])
 
     @contextmanager
     def finishing(self):
