@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.fixtures",
     "tests.support.community.fixtures",
     "tests.support.imported_home",
+    "tests.support.once",
     "tests.support.scheduling",
 ]
 

@@ -7,14 +7,12 @@
 `released/story.py` says what they hold. Retention is off in them, and nothing there expires or falls due.
 """
 
-import atexit
 import shutil
-import tempfile
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
+from tests.support.once import made_once
 from tests.support.provider import ScriptedProvider
 from tests.support.server import Server
 
@@ -30,19 +28,14 @@ def unpack_home(folder):
     return folder
 
 
-@cache
-def _migrated_home():
-    """Migrating takes seconds, so a test process does it once."""
-    folder = tempfile.TemporaryDirectory(prefix="mofox-released-")
-    atexit.register(folder.cleanup)
-    server = Server(unpack_home(Path(folder.name)), DATABASE_URL=None)
+def _migrate(folder):
+    server = Server(unpack_home(folder), DATABASE_URL=None)
     server.shell("from components.host.server.home import migrate; migrate()", timeout=300)
-    return server.home
 
 
 def copy_migrated_home(folder):
     """A copy of the home folder with today's tables, on which no server has started yet."""
-    return shutil.copytree(_migrated_home(), folder, dirs_exist_ok=True)
+    return shutil.copytree(made_once("migrated-home", _migrate), folder, dirs_exist_ok=True)
 
 
 @contextmanager
