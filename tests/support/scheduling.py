@@ -56,6 +56,13 @@ _SLOW_PATHS = [
     "compat",
     "plugins",
     "benchmarks",
+    "conversation/history/test_record.py",
+    "llm/test_client.py",
+    "conversation/inbound/test_bursts.py",
+    "llm/test_decoding.py",
+    "conversation/history/test_asking_again.py",
+    "conversation/history/test_pictures.py",
+    "retrieval/test_local_models.py",
 ]
 _SLOW = [_TESTS / path for path in _SLOW_PATHS]
 _MOST_PROCESSES = 6
