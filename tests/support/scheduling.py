@@ -58,6 +58,7 @@ _SLOW_PATHS = [
     "benchmarks",
     "conversation/history/test_record.py",
     "llm/test_client.py",
+    "calls/results/test_pages.py",
     "conversation/inbound/test_bursts.py",
     "llm/test_decoding.py",
     "conversation/history/test_asking_again.py",
