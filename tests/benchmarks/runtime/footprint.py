@@ -72,12 +72,15 @@ def start(provider, quick):
         running_console(f"{provider}/direct/v1", tools=0) as console,
         httpx2.Client(trust_env=False, timeout=60) as client,
     ):
-        server, times = console.server, []
+        server, times, to_a_page = console.server, [], []
         for _ in range(2 if quick else 5):
             server.stop()
             started = time.perf_counter()
             server.start()
             client.get(f"{server.url}/healthz").raise_for_status()
             times.append(time.perf_counter() - started)
+            client.get(f"{server.url}/login/").raise_for_status()
+            to_a_page.append(time.perf_counter() - started)
     took = median(times)
-    yield Result("Warm start to `/healthz`", f"{took:.1f} s", f"{_START_SECONDS} s", took <= _START_SECONDS)
+    found = f"{took:.1f} s ({median(to_a_page):.1f} s to a first page)"
+    yield Result("Warm start to `/healthz`", found, f"{_START_SECONDS} s", took <= _START_SECONDS)
