@@ -79,7 +79,7 @@ def start(provider, quick):
             server.start()
             client.get(f"{server.url}/healthz").raise_for_status()
             times.append(time.perf_counter() - started)
-            client.get(f"{server.url}/login/").raise_for_status()
+            client.get(f"{server.url}/sign-in/").raise_for_status()
             to_a_page.append(time.perf_counter() - started)
     took = median(times)
     found = f"{took:.1f} s ({median(to_a_page):.1f} s to a first page)"
