@@ -3,6 +3,7 @@
 # ruff: noqa: T201
 
 import argparse
+import logging
 import shutil
 import sys
 import tempfile
@@ -30,6 +31,8 @@ def main():
     parser.add_argument("--cluster", action="store_true", help="With two workers, PostgreSQL and Redis.")
     parser.add_argument("--keep", action="store_true", help="Keep the home and the log in any case.")
     options = parser.parse_args()
+    # The test's own clients would print a traceback now and then, as their sockets are cut under them.
+    logging.getLogger("websockets.client").setLevel(logging.CRITICAL)
     home, began = Path(tempfile.mkdtemp(prefix="mofox-faults-")), time.monotonic()
     with ExitStack() as stack:
         if options.cluster:
