@@ -134,7 +134,8 @@ class Message(models.Model):
             models.Index(
                 fields=["stream", "id"], condition=models.Q(recallable=None), name="messages_to_index"
             ),
-            models.Index(fields=["sender_id", "stream"]),
+            # The last three let a person's page count their messages without reading them.
+            models.Index(fields=["sender_id", "stream", "role", "created_at", "turn_id"]),
             models.Index(fields=["created_at"], name="messages_to_prune"),
         ]
 

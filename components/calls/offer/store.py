@@ -11,7 +11,7 @@ from components.calls.offer.selection import MEMORY_TOOL, PAGE_TOOL, SEARCH_TOOL
 from components.calls.policy.gate import NOT_LOADED
 from components.calls.scope import Caller
 from components.models import Component, Mode, Offer, Turn
-from components.models.phrase import Phrase, phrase
+from components.models.phrase import Phrase, in_english, phrase
 
 _NOT_ASKED_FOR = phrase(gettext_noop("The chatter did not offer it in this turn."))
 _NOT_RELEVANT = phrase(gettext_noop("Allowed, but not among the most relevant to this message."))
@@ -21,6 +21,7 @@ _NOT_NEEDED = {
     MEMORY_TOOL: phrase(gettext_noop("Offered only when memory has more than the request holds.")),
 }
 _OFFERS_KEPT = 4
+_LISTED_SINGLY = 100
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,21 @@ class TurnOffer:
     """Each {signature, mode, schema}."""
     hidden: list[dict[str, Any]]
     """Each {signature, reason}; the reason is a phrase."""
+
+    @property
+    def first_hidden(self) -> list[dict[str, Any]]:
+        return self.hidden[:_LISTED_SINGLY]
+
+    @property
+    def other_hidden(self) -> list[dict[str, Any]]:
+        """Each {reason, signatures}. They may be a thousand, and most have the same reason."""
+        groups: dict[str, dict[str, Any]] = {}
+        for item in self.hidden[_LISTED_SINGLY:]:
+            group = groups.setdefault(
+                in_english(item["reason"]), {"reason": item["reason"], "signatures": []}
+            )
+            group["signatures"].append(item["signature"])
+        return list(groups.values())
 
 
 def build_offer(caller: Caller) -> Offer:

@@ -7,7 +7,10 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.template.loader import render_to_string
 
+from components.calls.offer.store import TurnOffer
+from components.models.phrase import phrase
 from tests.support.provider import call, held, http_error, say
 from tests.support.server import eventually
 from tests.web.support import Login
@@ -156,3 +159,14 @@ def test_replays_are_apart_and_the_overviews_links_lead_to_what_it_counts(own_se
     assert len(behind(re.search(r'href="([^"]+replays=yes[^"]+)"', overview)[1])) == 2
     assert re.findall(r'id="costly-(\w+)"', overview) == [chat.stream_id, "replays"]
     assert "probe:tool:boom" not in overview
+
+
+def test_past_a_hundred_the_usables_that_were_not_offered_are_grouped_by_reason():
+    reasons = [phrase("It is off."), phrase("It <rests>.")]
+    hidden = [{"signature": f"a:tool:t{n}", "reason": reasons[n % 2]} for n in range(103)]
+    first, rest = render_to_string("parts/offer.html", {"offer": TurnOffer([], hidden)}).split("<details>")
+    assert first.count("<small>") == 100
+    assert re.findall(r"<p[^>]*>(.*?)</p>", rest) == [
+        *("It is off.", "a:tool:t100, a:tool:t102"),
+        *("It &lt;rests&gt;.", "a:tool:t101"),
+    ]
