@@ -15,14 +15,17 @@ class Approval:
 
 def approvals_of(turn: Turn, calls: Sequence[Call]) -> list[Approval]:
     asked = [call for call in calls if call.expires_at or call.status == Call.Status.UNKNOWN]
-    outcomes = Message.objects.filter(
-        stream_id=turn.stream_id,
-        placed_at__gte=turn.started_at,
-        role=Message.Role.SYSTEM,
-        call_id__in=[call.id for call in asked],
-    )
-    follow_ups = dict(outcomes.values_list("call_id", "turn_id"))
-    return [Approval(call, follow_ups.get(call.id, "")) for call in asked]
+    return [
+        Approval(call, _follow_up_id(turn, call) if call.status != Call.Status.PENDING else "")
+        for call in asked
+    ]
+
+
+def _follow_up_id(turn: Turn, call: Call) -> str:
+    """One query for each call can stop at its outcome, however long the conversation has gone on since."""
+    later = Message.objects.filter(stream_id=turn.stream_id, placed_at__gte=turn.started_at)
+    outcomes = later.filter(role=Message.Role.SYSTEM, call_id=call.id).order_by("placed_at")
+    return outcomes.values_list("turn_id", flat=True).first() or ""
 
 
 def calls_followed_up(turn: Turn) -> list[Call]:
