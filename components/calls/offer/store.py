@@ -32,6 +32,15 @@ class TurnOffer:
     """Each {signature, reason}; the reason is a phrase."""
 
     @property
+    def first_offered(self) -> list[dict[str, Any]]:
+        return self.offered[:_LISTED_SINGLY]
+
+    @property
+    def other_offered(self) -> list[str]:
+        """Their signatures."""
+        return [item["signature"] for item in self.offered[_LISTED_SINGLY:]]
+
+    @property
     def first_hidden(self) -> list[dict[str, Any]]:
         return self.hidden[:_LISTED_SINGLY]
 

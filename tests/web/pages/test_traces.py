@@ -170,3 +170,10 @@ def test_past_a_hundred_the_usables_that_were_not_offered_are_grouped_by_reason(
         *("It is off.", "a:tool:t100, a:tool:t102"),
         *("It &lt;rests&gt;.", "a:tool:t101"),
     ]
+
+
+def test_past_a_hundred_the_usables_on_offer_are_only_named():
+    offered = [{"signature": f"a:tool:t{n}", "mode": "on"} for n in range(102)]
+    first, rest = render_to_string("parts/offer.html", {"offer": TurnOffer(offered, [])}).split("<details>")
+    assert first.count("<li>") == 100
+    assert re.findall(r"<p[^>]*>(.*?)</p>", rest) == ["a:tool:t100, a:tool:t101"]

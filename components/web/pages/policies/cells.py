@@ -18,6 +18,7 @@ from components.sdk import ChatType
 
 SWITCHED_KINDS = ("command", "event_handler")
 """No model calls these, so there is no call to ask about: they are on or off."""
+_LEAST_RISKY_FIRST = ("", *Risk.values)
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def matching_entries(gate: Gate, filters: Mapping[str, Any]) -> list[Entry]:
 
 
 def _weight(gate: Gate, entry: Entry) -> int:
-    return ["", *Risk.values].index(_risk(gate, entry))
+    return _LEAST_RISKY_FIRST.index(_risk(gate, entry))
 
 
 def grid_row(gate: Gate, entry: Entry, platforms: list[str], streams: Streams) -> Row:
