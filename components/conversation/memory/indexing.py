@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db import connection
 from django.db.models import Q
 
 from components.conversation.history.entries import holds_outside
@@ -18,7 +19,7 @@ from components.conversation.streams.preferences import Preferences
 from components.knowledge import index
 from components.models import Call, Message, RecordEntry, Stream, database
 from components.models.fields import Level
-from components.models.statements import fetch, marks, moment, select, table
+from components.models.statements import execute, fetch, marks, moment, select, table
 from components.retrieval.terms import terms_of
 from components.sdk.schedules import duty
 
@@ -88,11 +89,13 @@ async def _settle_some(hub: Hub, condition: str, *values: object) -> bool:
 
 def settle(keys: Sequence[int], preferences: Preferences) -> None:
     """Index these messages, or mark them as never to be recalled. Run it as one transaction."""
-    # Claimed first, since another process may be at the same rows.
-    claim = f"UPDATE {_MESSAGES} SET recallable = true WHERE id IN ({marks(keys)}) AND recallable IS NULL"
-    if not (claimed := [key for (key,) in fetch(f"{claim} RETURNING id", *keys)]):
+    # Locked first, since another process may be at the same rows. Each is then updated only once: a second
+    # update would have PostgreSQL lock its stream too, and deadlock with an erasure that holds the stream.
+    lock = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+    if not (
+        rows := select(Message, f"id IN ({marks(keys)}) AND recallable IS NULL ORDER BY id {lock}", *keys)
+    ):
         return
-    rows = select(Message, f"id IN ({marks(claimed)}) ORDER BY id", *claimed)
     closed_turns = _turns_not_to_recall({row.turn_id for row in rows if row.role == Role.BOT} - {""})
     by_stream = defaultdict(list)
     for row in rows:
@@ -108,7 +111,13 @@ def settle(keys: Sequence[int], preferences: Preferences) -> None:
                 item = index.Item.of_terms(scope_of(stream.id, reset), _terms_of(row), wants_vector)
                 items.append((row, item))
     index.add(items)
-    Message.objects.filter(pk__in=passed_over).update(recallable=False)
+    _mark([row.pk for row, _ in items], recallable=True)
+    _mark(passed_over, recallable=False)
+
+
+def _mark(keys: Sequence[int], recallable: bool) -> None:
+    if keys:
+        execute(f"UPDATE {_MESSAGES} SET recallable = %s WHERE id IN ({marks(keys)})", recallable, *keys)
 
 
 def _terms_of(row: Message) -> list[str]:
