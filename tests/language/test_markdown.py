@@ -37,6 +37,7 @@ def test_a_platform_gets_the_same_bold():
             ["https://example.com/a?b=1", "https://example.org"],
         ),
         ("请访问https://example.com查看", ["https://example.com"]),
+        ("请访问example.com查看", ["example.com"]),
         ("请访问www.example.com/a，或写信给me@example.com。", ["www.example.com/a", "me@example.com"]),
         ("见https://example.com/wiki/中文。", ["https://example.com/wiki/中文"]),
         ("来源：faq.md，或 https://example.md", ["https://example.md"]),

@@ -25,7 +25,7 @@ def _spaced(text: str) -> str:
 class LinkFinder(LinkifyIt):  # type: ignore[misc]
     def pretest(self, text: str) -> Any:
         """The library's own takes a quarter of the time of rendering an answer."""
-        return _MAY_HOLD_AN_ADDRESS.search(text) and super().pretest(text)
+        return _MAY_HOLD_AN_ADDRESS.search(text) and super().pretest(_spaced(text))
 
     def test(self, text: str) -> Any:
         return super().test(_spaced(text))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from components.web.display.markdown import PROSE_LINE, split_at_last_block
+from components.web.display.markdown import to_html
+from components.web.display.quick_markdown import start_of_last_block
 
 _SHORT_BLOCK = 1000
 _GROWTH_BETWEEN_RENDERS = 1.1
@@ -28,19 +29,13 @@ class Draft:
             return None
         change: dict[str, Any] = {"restart": restart, "reasoning": reasoning[len(self.reasoning) :]}
         open_text = text[self.settled :]
-        if self._goes_on_in_prose(text):
-            # Rendering drops the spaces at the end of a paragraph.
-            shown = self.text.rstrip(" ") if self.rendered == len(self.text) else self.text
-            change["plain"] = text[len(shown) :]
-        elif _SHORT_BLOCK < len(open_text) < (self.rendered - self.settled) * _GROWTH_BETWEEN_RENDERS:
+        if _SHORT_BLOCK < len(open_text) < (self.rendered - self.settled) * _GROWTH_BETWEEN_RENDERS:
             change["plain"] = text[len(self.text) :]
         else:
-            cut, change["settled"], change["open"] = split_at_last_block(open_text)
+            cut = start_of_last_block(open_text)
+            change["settled"] = to_html(open_text[:cut]) if cut else ""
+            change["open"] = to_html(open_text[cut:])
             self.settled += cut
             self.rendered = len(text)
         self.text, self.reasoning = text, reasoning
         return change
-
-    def _goes_on_in_prose(self, text: str) -> bool:
-        """Whether the open block is one line of nothing but words, with or without what is new."""
-        return len(self.text) > self.settled and bool(PROSE_LINE.fullmatch(text, self.settled))

@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from components.web.display.exact import as_python, visible
+from components.web.display.links import LinkFinder
 from components.web.display.markdown import parsed_to_html, to_html
+from components.web.display.quick_markdown import quickly_rendered
 from components.web.display.streams import with_plain_mentions
 from components.web.display.waterfall import waterfall
 from components.web.sockets import draft
@@ -26,16 +28,35 @@ def shown_after_each(texts):
 
 
 def test_a_streamed_answer_looks_as_it_would_if_rendered_whole():
-    answer = f"{ANSWER} It's done, 好的。See example.com or *this*!\n\nA title\n==\n\n1. One"
+    answer = f"{ANSWER} It's done, 好的。See example.com or *this*!\n\nA title\n==\n\n1. One\n\n<div>\n# 好"
     texts = [answer[:end] for end in range(1, len(answer) + 1)]
     for text, shown in zip(texts, shown_after_each(texts), strict=True):
-        assert re.sub(" +</p>", "</p>", shown) == to_html(text)
+        assert without_layout(shown) == without_layout(to_html(text))
 
 
-@given(st.lists(st.sampled_from([*"a好é²1 ,;?'，。！.!\n", "\n\n", "com", "www"])).map("".join))
-def test_prose_looks_the_same_without_the_parser(text):
-    assert to_html(text) == parsed_to_html(text)
-    assert re.sub(" +</p>", "</p>", [*shown_after_each(["a", f"a{text}"])][-1]) == parsed_to_html(f"a{text}")
+def without_layout(html):
+    return re.sub(r"\s*(</?(?:p|li|[ou]l|[bh]r|h\d|blockquote|t[a-z]+)\b[^>]*>)\s*", r"\1", html)
+
+
+ORDINARY = [
+    *("Words, 3.5 of them & more. ", "好的~", "**注意：**这是", "他说**“好”**，", "*slanted* ", "`a * b` "),
+    *("[a link](https://example.com/a_b)", "1 < 2 ", "\nA new line ", "\n\n## ", "\n\n> ", "\n\n---\n\n"),
+    *("\n- An item ", "\n1. A step ", "\n\n| a | **好** |\n|:-|-:|\n| c | d |\n\n"),
+]
+WITH_OUR_RULES = [
+    *("<b>tag</b>", "\n<div>\n", "![a](https://example.com/a.png)", "[b](javascript:go())", "见example.com查看"),
+    *("*注意：*这是", "~~旧的。~~新的", "\n```python\nif a: pass\n```\n", "\n\n    code\n\n", "\\**好", "\ufdd0"),
+    *("[c](https://例子.中国/)", "\n\n" + "> " * 200, "\na | b\n-|-\n\n", "me@example.com "),
+]
+
+
+@given(st.lists(st.sampled_from(ORDINARY + WITH_OUR_RULES), max_size=5).map("".join))
+def test_an_answer_looks_the_same_from_either_parser(text):
+    assert without_layout(to_html(text)) == without_layout(parsed_to_html(text))
+
+
+def test_ordinary_markdown_takes_the_quick_way():
+    assert quickly_rendered("".join(ORDINARY), LinkFinder().pretest)
 
 
 def test_a_draft_that_starts_over_replaces_the_old_one():
@@ -43,8 +64,8 @@ def test_a_draft_that_starts_over_replaces_the_old_one():
 
 
 def test_a_long_answer_is_not_rendered_again_and_again(monkeypatch):
-    rendered, split = [], draft.split_at_last_block
-    monkeypatch.setattr(draft, "split_at_last_block", lambda text: rendered.append(len(text)) or split(text))
+    rendered, render = [], draft.to_html
+    monkeypatch.setattr(draft, "to_html", lambda text: rendered.append(len(text)) or render(text))
     for answer in ("A paragraph of words.\n\n" * 2000, "```\n" + "one_long_block()\n" * 3000):
         rendered.clear()
         streaming = draft.Draft()
