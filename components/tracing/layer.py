@@ -21,7 +21,7 @@ class LocalLayer(InMemoryChannelLayer):
             self._swept_at = time.monotonic()
             super()._clean_expired()  # type: ignore[misc]
 
-    async def group_send(self, group: str, message: dict[str, Any]) -> None:
+    def post(self, group: str, message: dict[str, Any]) -> None:
         """No consumer changes an event, so all get the same one, with no copy and no task for each."""
         self._clean_expired()
         expires_at = time.time() + self.expiry
@@ -29,9 +29,8 @@ class LocalLayer(InMemoryChannelLayer):
             if not (queue := self._queue(channel)).full():
                 queue.put_nowait((expires_at, message))
 
-    async def send_to_groups(self, events: list[tuple[str, dict[str, Any]]]) -> None:
-        for group, event in events:
-            await self.group_send(group, event)
+    async def group_send(self, group: str, message: dict[str, Any]) -> None:
+        self.post(group, message)
 
     async def receive(self, channel: str) -> dict[str, Any]:
         """It keeps the queue for the next message, until the consumer is cancelled."""

@@ -4,7 +4,7 @@ An event holds a whole row or a whole draft, never a difference, so a page that 
 by the next.
 """
 
-import asyncio
+import copy
 from collections import Counter
 from typing import Any, TypeVar
 
@@ -12,10 +12,8 @@ import orjson
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db.models import Model
-from django.utils.translation import gettext_noop
 
 from components.models import Call, Message, Turn
-from components.tracing.background import Background
 
 APPROVALS = "approvals"
 """Calls that need, or needed, a person."""
@@ -27,8 +25,6 @@ SETUP = "setup"
 """Plugins, policies or models changed."""
 
 Row = TypeVar("Row", bound=Model)
-
-_sending = Background(gettext_noop("updating open pages"))
 
 
 def stream_topic(stream_id: str) -> str:
@@ -56,8 +52,10 @@ def pack(row: Model, whole: bool = False) -> bytes:
 
 
 def unpack(model: type[Row], event: dict[str, Any]) -> Row:
-    """The row that an event carries, as an unsaved object. Its relations are not loaded."""
-    values = orjson.loads(event["row"])
+    """The row that an event carries. It is only to be read, and its relations may not be loaded."""
+    if isinstance(row := event["row"], model):
+        return row
+    values = orjson.loads(row)
     return model(*[field.to_python(values[field.attname]) for field in model._meta.concrete_fields])
 
 
@@ -65,15 +63,15 @@ class Live:
     def __init__(self) -> None:
         self.layer: Any = get_channel_layer()
         self._watchers: Counter[str] = Counter()
-        self._outbox: list[tuple[str, dict[str, Any]]] = []
-        self._sender: asyncio.Task[None] | None = None
 
     async def watch(self, topic: str, channel: str) -> None:
         self._watchers[topic] += 1
         await self.layer.group_add(topic, channel)
 
     async def unwatch(self, topic: str, channel: str) -> None:
-        self._watchers -= Counter([topic])
+        self._watchers[topic] -= 1
+        if self._watchers[topic] <= 0:
+            del self._watchers[topic]
         await self.layer.group_discard(topic, channel)
 
     def is_watched(self, topic: str) -> bool:
@@ -82,11 +80,8 @@ class Live:
 
     def publish(self, topic: str, kind: str, **data: Any) -> None:
         """Call the `live_<kind>` method of each consumer that watches the topic, in order."""
-        if not self.is_watched(topic):
-            return
-        self._outbox.append((topic, {"type": f"live.{kind}", "topic": topic, **data}))
-        if self._sender is None or self._sender.done():
-            self._sender = _sending.spawn(self._send_outbox())
+        if self.is_watched(topic):
+            self.layer.post(topic, {"type": f"live.{kind}", "topic": topic, **data})
 
     def publish_row(self, row: Message | Call | Turn) -> None:
         topics = [stream_topic(row.stream_id)]
@@ -95,11 +90,6 @@ class Live:
         if isinstance(row, Turn) and row.ended_at:
             topics.append(TURNS)
         if watched := [topic for topic in topics if self.is_watched(topic)]:
-            packed = pack(row)
+            carried = pack(row) if settings.IN_CLUSTER else copy.copy(row)
             for topic in watched:
-                self.publish(topic, type(row).__name__.lower(), row=packed)
-
-    async def _send_outbox(self) -> None:
-        while self._outbox:
-            events, self._outbox = self._outbox, []
-            await self.layer.send_to_groups(events)
+                self.publish(topic, type(row).__name__.lower(), row=carried)

@@ -1,13 +1,19 @@
 """The channel layer of a cluster."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable
 from typing import Any
 
 from channels_redis.pubsub import RedisPubSubChannelLayer, RedisSingleShardConnection
+from django.utils.translation import gettext_noop
 from redis import RedisError
 
+from components.tracing.background import Background
+
 logger = logging.getLogger(__name__)
+
+_sending = Background(gettext_noop("updating open pages"))
 
 
 class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
@@ -41,7 +47,11 @@ class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
 class SharedLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
     """Drops what it cannot publish. Nothing that must last travels on it, so turns go on without Redis."""
 
-    _is_down = False
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._is_down = False
+        self._outbox: list[tuple[str, dict[str, Any]]] = []
+        self._sender: asyncio.Task[None] | None = None
 
     def _get_layer(self) -> Any:
         layer = super()._get_layer()
@@ -55,11 +65,19 @@ class SharedLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
     async def group_send(self, group: str, message: dict[str, Any]) -> None:
         await self._or_drop(self._get_layer().group_send(group, message))
 
-    async def send_to_groups(self, events: list[tuple[str, dict[str, Any]]]) -> None:
-        """In order, and in one round trip. A cluster has one Redis."""
+    def post(self, group: str, message: dict[str, Any]) -> None:
+        """Send it soon, in order."""
+        self._outbox.append((group, message))
+        if self._sender is None or self._sender.done():
+            self._sender = _sending.spawn(self._send_outbox())
+
+    async def _send_outbox(self) -> None:
+        """What has gathered goes in one round trip. A cluster has one Redis."""
         layer = self._get_layer()
-        messages = [(layer._get_group_channel_name(group), self.serialize(event)) for group, event in events]
-        await self._or_drop(layer._shards[0].publish_all(messages))
+        while self._outbox:
+            events, self._outbox = self._outbox, []
+            messages = [(layer._get_group_channel_name(group), self.serialize(one)) for group, one in events]
+            await self._or_drop(layer._shards[0].publish_all(messages))
 
     async def group_discard(self, group: str, channel: str) -> None:
         await self._or_drop(self._get_layer().group_discard(group, channel))

@@ -63,7 +63,9 @@ class Trace:
         self.sink = SpanSink(turn.spans, self._spans_changed)
 
     def show_draft(self, text: str, reasoning: str = "") -> None:
-        if not self.draft or not text:
+        if (text, reasoning) == (self.draft, self.reasoning):
+            return
+        if bool(text) != bool(self.draft) or not (text or reasoning):
             self._draft_events.reset()  # The first words, and their removal, never wait.
         self.draft, self.reasoning = text, reasoning
         if self.live.is_watched(self._topic):

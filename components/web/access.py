@@ -40,7 +40,7 @@ def is_from_script(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def _signed_in(request: HttpRequest) -> "User | AnonymousUser":
+def signed_in(request: HttpRequest) -> "User | AnonymousUser":
     """Whose session this is. A sound one takes a ready-made query; Django decides every other."""
     session = request.session
     users = select(User, "id = %s", int(session[SESSION_KEY])) if SESSION_KEY in session else []
@@ -69,7 +69,7 @@ class AccessMiddleware:
         if not getattr(view, "login_required", True):
             return None
         # The database thread has a connection open; the request's own thread would have to make one.
-        request.user = user = await database.read(_signed_in, request)
+        request.user = user = await database.read(signed_in, request)
         if not isinstance(user, User):
             if is_from_script(request):
                 return HttpResponse(status=401)

@@ -19,7 +19,7 @@ async def until_heard(layer, group, channel):
     while heard != news:
         hearing = asyncio.ensure_future(layer.receive(channel))
         while not hearing.done():
-            await layer.send_to_groups([(group, news)])
+            layer.post(group, news)
             await asyncio.wait([hearing], timeout=0.05)
         heard = hearing.result()
 

@@ -107,6 +107,20 @@ class _Socket(WebSocketProtocol):  # type: ignore[misc]
             reason = f"The message is over the limit of {_VISITOR_MESSAGE_BYTES} bytes."
             self._fail_connection(self.CLOSE_STATUS_CODE_MESSAGE_TOO_BIG, reason)
 
+    def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
+        """Write at once if nothing waits to be written, which halves the cost of a small frame.
+
+        Twisted would first have the event loop watch the socket, and write on its next pass.
+        """
+        line = self.transport
+        waits = self.send_queue or line.dataBuffer or line._tempDataLen
+        if self.state == self.STATE_OPEN and line.connected and not waits:
+            written = line.writeSomeData(data)
+            if isinstance(written, int):  # Or else it is an error, which the usual way meets too.
+                data = data[written:]
+        if data:
+            super().sendData(data, sync, chopsize)
+
     def serverSend(self, content: str | bytes, binary: bool = False) -> None:
         if self.state != self.STATE_OPEN and self.path.startswith(_PAGE_SOCKETS):
             return  # The page has left, and its consumer hears of that only after this frame.

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from html import escape
 
 from django.template.loader import render_to_string
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
@@ -35,11 +35,6 @@ STEPS = {
 _WAIT_SHARE = 0.2
 _THINNEST = 0.8
 _DEEPEST_INDENT = 6
-_ROW = (
-    '{}<svg class="bar {}" aria-hidden="true"><rect x="{}%" width="{}%" height="8" rx="2"/></svg>'
-    '<span class="span-time">{}</span>'
-)
-_LINK = '<a class="span-row" href="{}#span-{}">{}</a>'
 
 
 @dataclass(frozen=True)
@@ -51,11 +46,6 @@ class Row:
     seconds: float | None
 
     @property
-    def label(self) -> str:
-        kind = self.span["kind"]
-        return str(self.span["name"] if kind == "call" else STEPS.get(kind, kind))
-
-    @property
     def failed(self) -> bool:
         return bool(self.span["error"]) or self.span["details"].get("status") in (
             "failed",
@@ -65,30 +55,38 @@ class Row:
 
     @property
     def html(self) -> SafeString:
+        return mark_safe(self.html_in(get_language()))
+
+    def html_in(self, language: str) -> str:
         """A live trace is drawn again and again, and only its bars and times change."""
-        span, failed = self.span, self.failed
+        span, failed, details = self.span, self.failed, self.span["details"]
         name = _name_html(
-            get_language(),
+            language,
             depth=self.depth,
             kind=span["kind"],
             failed=failed,
-            label=self.label,
             name=span["name"],
             event=str(span["input"] or "") if span["kind"] == "event" else "",
-            **{key: span["details"].get(key) for key in ("model", "cost", "status")},
+            **{key: details.get(key) for key in ("model", "cost", "status")},
         )
-        tone = f"of-{span['kind']} failed" if failed else f"of-{span['kind']}"
-        return format_html(_ROW, name, tone, self.left, self.width, duration(self.seconds))
+        tone = escape(f"of-{span['kind']} failed" if failed else f"of-{span['kind']}")
+        return (
+            f'{name}<svg class="bar {tone}" aria-hidden="true">'
+            f'<rect x="{self.left}%" width="{self.width}%" height="8" rx="2"/></svg>'
+            f'<span class="span-time">{escape(duration(self.seconds))}</span>'
+        )
 
 
 def linked_rows(rows: list[Row], address: str) -> SafeString:
     """Each leads to its span on the turn's page. A template's loop would cost several times as much."""
-    return format_html_join("", _LINK, ((address, row.span["id"], row.html) for row in rows))
+    start, language = f'<a class="span-row" href="{escape(address)}#span-', get_language()
+    return mark_safe("".join(f'{start}{row.span["id"]:d}">{row.html_in(language)}</a>' for row in rows))
 
 
 @lru_cache(1024)
-def _name_html(language: str, **context: object) -> SafeString:
-    return render_to_string("traces/span_name.html", context)
+def _name_html(language: str, kind: str, name: str, **context: object) -> SafeString:
+    label = name if kind == "call" else STEPS.get(kind, kind)
+    return render_to_string("traces/span_name.html", {"kind": kind, "name": name, "label": label, **context})
 
 
 def duration(seconds: float | None) -> str:

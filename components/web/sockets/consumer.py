@@ -33,7 +33,7 @@ class PushingConsumer(AsyncWebsocketConsumer):
         super().__init__()
         self._watched: list[str] = []
         self._later = Background(gettext_noop("updating an open page"))
-        self._planned: dict[str, asyncio.Task[None]] = {}
+        self._planned: dict[str, asyncio.TimerHandle] = {}
 
     @property
     def console(self) -> Console:
@@ -60,6 +60,8 @@ class PushingConsumer(AsyncWebsocketConsumer):
         finally:
             for loop in loops:
                 loop.cancel()
+            for timer in self._planned.values():
+                timer.cancel()
             self._later.cancel()
             for topic in self._watched:
                 await self.console.live.unwatch(topic, self.channel_name)
@@ -74,23 +76,29 @@ class PushingConsumer(AsyncWebsocketConsumer):
 
     def plan(self, name: str, seconds: float, work: Callable[[], Awaitable[None]]) -> None:
         """Do it later, unless it is already planned or the socket closes first."""
+        if name in self._planned:
+            return
         language = translation.get_language()
 
-        async def wait_and_work() -> None:
-            await asyncio.sleep(seconds)
-            del self._planned[name]
+        async def work_in_language() -> None:
             with translation.override(language):
                 await work()
 
-        if name not in self._planned:
-            self._planned[name] = self._later.spawn(wait_and_work())
+        def begin() -> None:
+            del self._planned[name]
+            self._later.spawn(work_in_language())
+
+        self._planned[name] = asyncio.get_running_loop().call_later(seconds, begin)
 
     def unplan(self, name: str) -> None:
-        if task := self._planned.pop(name, None):
-            task.cancel()
+        if timer := self._planned.pop(name, None):
+            timer.cancel()
 
     async def dispatch(self, message: dict[str, Any]) -> None:
         await getattr(self, get_handler_name(message))(message)
+
+    async def websocket_disconnect(self, message: dict[str, Any]) -> None:
+        raise StopConsumer
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         if _received.admit(self.channel_name, settings.LIMITS.socket_messages_per_minute):

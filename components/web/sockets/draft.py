@@ -19,10 +19,14 @@ class Draft:
     settled: int = 0
     rendered: int = 0
 
+    @property
+    def is_shown(self) -> bool:
+        return bool(self.text or self.reasoning)
+
     def advance(self, text: str, reasoning: str) -> dict[str, Any] | None:
         """The change to send, or None when there is no draft."""
         continues = text.startswith(self.text) and reasoning.startswith(self.reasoning)
-        restart = not continues or not (self.text or self.reasoning)
+        restart = not continues or not self.is_shown
         if restart:
             self.text, self.reasoning, self.settled, self.rendered = "", "", 0, 0
         if not text and not reasoning:

@@ -1,4 +1,7 @@
-"""One conversation, live. Events are rendered from what they carry, with no query."""
+"""One conversation, live. Events are rendered from what they carry, with no query.
+
+A frame costs more than most of what is in it. So a change waits a moment for others, and goes with them.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +12,7 @@ from django.urls import reverse
 
 from components.conversation.history.entries import Called
 from components.conversation.history.store import called_of
-from components.models import Call, Message, RecordEntry, Turn, database
-from components.sdk import ComponentType
+from components.models import Call, Message, RecordEntry, Stream, Turn, database
 from components.tracing.approvals import spans_with_approvals
 from components.tracing.live import APPROVALS, stream_topic, unpack
 from components.tracing.secrets import redact
@@ -22,6 +24,10 @@ from components.web.sockets.page import Event, PageSocket
 _MOST_MESSAGES = 200
 HEAD_START_SECONDS = 0.03
 """How long other work waits after a message arrives, so that the model request goes out first."""
+_SECONDS_BESIDE_A_DRAFT = 0.1
+"""The wait while words are being read, which move on no more often themselves."""
+
+_Item = Message | Call | Called | Turn
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class _History:
 
 
 def _read_history(stream_id: str) -> _History:
+    if not Stream.objects.filter(pk=stream_id).exists():
+        return _History([], [], [], [], None, cut=False)
     latest_first = Message.objects.filter(stream_id=stream_id).order_by(*Message.LATEST_FIRST)
     messages = list(latest_first[: _MOST_MESSAGES + 1])
     copied = RecordEntry.objects.filter(stream_id=stream_id, kind=RecordEntry.Kind.CALL, turn_id="")
@@ -56,13 +64,20 @@ def _needs_notice(turn: Turn) -> bool:
     return turn.ended_at is not None and (unanswered or turn.status != Turn.Status.SUCCEEDED)
 
 
+def _progress(turn: Turn) -> object:
+    return turn.id, turn.decision, [span["end"] for span in turn.spans]
+
+
 class PlaygroundSocket(PageSocket):
     rights = frozenset({"read", "talk"})
 
     def __init__(self) -> None:
         super().__init__()
         self._draft = Draft()
-        self._unshown: dict[int, Message] = {}
+        self._unshown: dict[tuple[str, object], _Item] = {}
+        """By kind and id, so that what changes twice is drawn once."""
+        self._is_draft_over = self._is_trace_behind = False
+        self._drawn_progress: object = None
         self._shown_last: tuple[int, datetime] | None = None
         self._turn: Turn | None = None
         self._calls: dict[str, Call] = {}
@@ -96,7 +111,13 @@ class PlaygroundSocket(PageSocket):
         return {"items": items, "whole": True, "cut": history.cut, "draft": draft, **self._trace()}
 
     async def live_draft(self, event: Event) -> None:
-        await self.push(draft=self._draft.advance(event["text"], event["reasoning"]))
+        text, reasoning = event["text"], event["reasoning"]
+        if not text and not reasoning:
+            self._end_draft()
+        elif self._is_draft_over:
+            await self._show(draft=self._draft.advance(text, reasoning))
+        else:  # Words wait for nothing else to be drawn.
+            await self.push(draft=self._draft.advance(text, reasoning))
 
     async def live_message(self, event: Event) -> None:
         message = unpack(Message, event)
@@ -105,44 +126,34 @@ class PlaygroundSocket(PageSocket):
         if message.role == Message.Role.USER:
             is_new = message.state == Message.State.RECEIVED
             self._shown_last = (message.pk, message.placed_at) if is_new else None
-        self._unshown[message.pk] = message
-        if message.state == Message.State.RECEIVED:
-            self.plan("messages", HEAD_START_SECONDS, self._show_messages)
         elif message.role == Message.Role.BOT:
-            await self._show_messages(draft=self._draft.advance("", ""))
-        else:
-            await self._show_messages()
+            self._end_draft()
+        self._unshown["message", message.pk] = message
+        self._show_soon()
 
     async def live_call(self, event: Event) -> None:
         if event["topic"] == APPROVALS:
             await super().live_call(event)
             return
-        call, trace = unpack(Call, event), {}
+        call = unpack(Call, event)
         if self._turn and call.turn_id == self._turn.id and call.expires_at:
             self._calls[call.id] = call
-            trace = self._trace()
-        if call.status == Call.Status.RUNNING and not call.expires_at and call.kind != ComponentType.AGENT:
-            # Most end at once, and are then drawn only once.
-            self.plan(call.id, HEAD_START_SECONDS, lambda: self.push(items=[self._item("call", call)]))
-        else:
-            self.unplan(call.id)
-            await self.push(items=[self._item("call", call)], **trace)
+            self._is_trace_behind = True
+        self._unshown["call", call.id] = call
+        self._show_soon()
 
     async def live_turn(self, event: Event) -> None:
         turn = unpack(Turn, event)
-        frame: Event = {"changed": "turns"} if turn.ended_at else {}
         if _needs_notice(turn):
-            frame["items"] = [self._item("turn", turn)]
+            self._unshown["turn", turn.id] = turn
         if self._turn is None or turn.started_at >= self._turn.started_at:
             self._calls = {c.id: c for c in self._calls.values() if c.turn_id == turn.id}
             self._turn = turn
-            if turn.ended_at:
-                self.unplan("trace")
-                frame |= self._trace()
-            else:
-                self.plan("trace", HEAD_START_SECONDS, lambda: self.push(**self._trace()))
-        if frame:
-            await self.push(**frame)
+            self._is_trace_behind |= bool(turn.ended_at) or _progress(turn) != self._drawn_progress
+        if turn.ended_at:
+            await self._show(changed="turns")
+        elif self._is_trace_behind:
+            self._show_soon()
 
     async def live_setup(self, event: Event) -> None:
         await super().live_setup(event)
@@ -150,11 +161,30 @@ class PlaygroundSocket(PageSocket):
             context = {"name": name, "error": redact(event["error"])}
             await self.push(reloaded=render_to_string("playground/reloaded.html", context))
 
-    async def _show_messages(self, **also: Any) -> None:
-        messages, self._unshown = self._unshown.values(), {}
-        await self.push(items=[self._item("message", message) for message in messages], **also)
+    def _end_draft(self) -> None:
+        """It stays until the frame that brings its message."""
+        if self._draft.is_shown:
+            self._is_draft_over = True
+            self._show_soon()
 
-    def _item(self, kind: str, row: Message | Call | Called | Turn) -> str:
+    def _show_soon(self) -> None:
+        self.plan("show", _SECONDS_BESIDE_A_DRAFT if self._draft.is_shown else HEAD_START_SECONDS, self._show)
+
+    async def _show(self, **frame: Any) -> None:
+        """Send the frame, and with it all that waits."""
+        self.unplan("show")
+        unshown, self._unshown = self._unshown, {}
+        if unshown:
+            frame["items"] = [self._item(kind, row) for (kind, _), row in unshown.items()]
+        if self._is_draft_over and "draft" not in frame:
+            frame["draft"] = self._draft.advance("", "")
+        if self._is_trace_behind:
+            frame |= self._trace()
+        self._is_draft_over = self._is_trace_behind = False
+        if frame:
+            await self.push(**frame)
+
+    def _item(self, kind: str, row: _Item) -> str:
         user: Any = self.scope["user"]
         context = {kind: row, "console": self.console, "user": user, "may": may(user.rights)}
         return render_to_string(f"playground/{kind}.html", context)
@@ -162,6 +192,7 @@ class PlaygroundSocket(PageSocket):
     def _trace(self) -> Event:
         if (turn := self._turn) is None:
             return {"running": False}
+        self._drawn_progress = _progress(turn)
         frame: Event = {"running": turn.ended_at is None}
         if rows := waterfall(spans_with_approvals(turn, self._calls.values())):
             address = reverse("trace", args=[turn.id])

@@ -39,13 +39,26 @@ def without_layout(html):
 
 
 ORDINARY = [
-    *("Words, 3.5 of them & more. ", "好的~", "**注意：**这是", "他说**“好”**，", "*slanted* ", "`a * b` "),
+    *("Words, 3.5 of them & more. ", "好的~", "**注意：**这是", "他说**“好”**，", " *slanted* ", "`a * b` "),
     *("[a link](https://example.com/a_b)", "1 < 2 ", "\nA new line ", "\n\n## ", "\n\n> ", "\n\n---\n\n"),
     *("\n- An item ", "\n1. A step ", "\n\n| a | **好** |\n|:-|-:|\n| c | d |\n\n"),
 ]
 WITH_OUR_RULES = [
-    *("<b>tag</b>", "\n<div>\n", "![a](https://example.com/a.png)", "[b](javascript:go())", "见example.com查看"),
-    *("*注意：*这是", "~~旧的。~~新的", "\n```python\nif a: pass\n```\n", "\n\n    code\n\n", "\\**好", "\ufdd0"),
+    *(
+        "<b>tag</b>",
+        "\n<div>\n",
+        "![a](https://example.com/a.png)",
+        "[b](javascript:go())",
+        "见example.com查看",
+    ),
+    *(
+        "*注意：*这是",
+        "~~旧的。~~新的",
+        "\n```python\nif a: pass\n```\n",
+        "\n\n    code\n\n",
+        "\\**好",
+        "\ufdd0",
+    ),
     *("[c](https://例子.中国/)", "\n\n" + "> " * 200, "\na | b\n-|-\n\n", "me@example.com "),
 ]
 
