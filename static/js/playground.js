@@ -1,5 +1,7 @@
 import "./composer.js";
-import { keepInUrl, refresh } from "./regions.js";
+import { bringToTop } from "./listed.js";
+import { parse } from "./patch.js";
+import { keepInUrl, put, refresh } from "./regions.js";
 import { frames } from "./socket.js";
 import { keepOnly, showDraft, showItem } from "./timeline.js";
 
@@ -29,6 +31,11 @@ frames.addEventListener("frame", ({ detail: frame }) => {
   if (frame.trace) byId("trace").innerHTML = frame.trace;
   if ("running" in frame) byId("stop").hidden = byId("working").hidden = !frame.running;
   if ("running" in frame || "draft" in frame) noteProgress();
+  if (frame.offer) put(byId("offer"), parse(frame.offer));
+  if (frame.changed === "turns") {
+    byId("manage").hidden = false;
+    bringToTop();
+  }
   if (frame.reloaded) reloaded.innerHTML = frame.reloaded;
 });
 

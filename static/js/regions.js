@@ -45,7 +45,7 @@ export async function fetchPage() {
   return html && new DOMParser().parseFromString(html, "text/html");
 }
 
-function put(region, fresh) {
+export function put(region, fresh) {
   if (!region || !fresh || isBeingEdited(region) || lastHtml.get(region.id) === fresh.outerHTML) return;
   lastHtml.set(region.id, fresh.outerHTML);
   ("keyed" in region.dataset ? mergeChildren : replace)(region, fresh);

@@ -41,6 +41,30 @@ async def test_a_reload_in_mid_answer_loses_and_repeats_nothing(admin, provider)
     await expect(admin.page.locator("#timeline").get_by_text("Let me count.")).to_be_visible()
 
 
+async def test_a_turn_updates_the_list_and_the_offer_without_fetching_the_page(admin, provider):
+    """The benchmark's watcher fetches nothing either."""
+    page, fetched = admin.page, []
+    provider.script(say("One."), say("Two."), say("Three."))
+    listed = page.locator("#conversations > a > span", has_text="Twin")
+    for titles in (["Twin <b>"], ["Twin <b> (2)", "Twin <b>"]):
+        await admin.new_conversation()
+        await expect(page.locator("#offer")).to_contain_text("preview of the next turn")
+        await expect(page.locator("#manage")).to_be_hidden()
+        page.on("request", note := lambda request: fetched.append((request.method, request.resource_type)))
+        await admin.say("Twin <b>")
+        await expect(page.locator("#offer")).to_contain_text(
+            re.compile("in the latest turn.*stock", re.DOTALL)
+        )
+        await expect(listed).to_have_text(titles)
+        await expect(page.locator("#manage")).to_be_visible()
+        page.remove_listener("request", note)
+    assert ("GET", "fetch") not in fetched
+
+    await admin.follow(listed.nth(1))
+    await admin.say("Again")
+    await expect(listed).to_have_text(["Twin <b>", "Twin <b> (2)"])
+
+
 async def test_stop_ends_the_turn_and_keeps_what_was_said(admin, provider):
     provider.script(held(say("Half done", 2), threading.Event(), 1))
     await admin.new_conversation()

@@ -1,4 +1,4 @@
-"""One conversation, live. Events are rendered from what they carry, with no query.
+"""One conversation, live. Events are rendered from what they carry.
 
 A frame costs more than most of what is in it. So a change waits a moment for others, and goes with them.
 """
@@ -19,6 +19,7 @@ from components.tracing.secrets import redact
 from components.web.display.waterfall import linked_rows, waterfall
 from components.web.http.request import may
 from components.web.sockets.draft import Draft
+from components.web.sockets.offers import forget_offers, offer_html
 from components.web.sockets.page import Event, PageSocket
 
 _MOST_MESSAGES = 200
@@ -151,11 +152,12 @@ class PlaygroundSocket(PageSocket):
             self._turn = turn
             self._is_trace_behind |= bool(turn.ended_at) or _progress(turn) != self._drawn_progress
         if turn.ended_at:
-            await self._show(changed="turns")
+            await self._show(changed="turns", offer=await offer_html(self._turn))
         elif self._is_trace_behind:
             self._show_soon()
 
     async def live_setup(self, event: Event) -> None:
+        forget_offers()  # A plugin's words may have changed.
         await super().live_setup(event)
         if name := event.get("reloaded"):
             context = {"name": name, "error": redact(event["error"])}

@@ -29,7 +29,7 @@ from components.web.access import needs
 from components.web.http.request import Request
 from components.web.http.responses import done, invalid, problem
 from components.web.pages.chat.offer import preview_offer, recorded_offer
-from components.web.pages.chat.playground_list import latest_first, listed, playground_url
+from components.web.pages.chat.playground_list import Listed, latest_first, listed, playground_url
 from components.web.pages.choices import known_platforms, platform_field
 from components.web.sockets.playground import HEAD_START_SECONDS
 
@@ -83,12 +83,15 @@ def playground(request: Request) -> HttpResponse:
     recorded = recorded_offer(gate, place)
     # A conversation has no row until its first message, and its place already decides these two.
     preferences = console.hub.preferences
-    here = stream or Stream(id=chat.stream_id, platform=chat.platform, chat_type=chat.chat_type)
+    here = stream or Stream(
+        id=chat.stream_id, platform=chat.platform, chat_type=chat.chat_type, chat_id=chat.chat_id
+    )
     context = {
         "chat": chat,
         "has_messages": stream is not None and stream.messages.exists(),
         "stream": stream,
         "page": listed(request),
+        "unlisted": Listed(here, _("New conversation"), 1, playground_url(here)),
         "platforms": list(dict.fromkeys([*known_platforms(gate), chat.platform])),
         "voice_seconds": settings.LIMITS.voice_seconds,
         "chat_types": ChatType.choices,
