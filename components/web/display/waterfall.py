@@ -57,7 +57,7 @@ class Row:
     def html(self) -> SafeString:
         return mark_safe(self.html_in(get_language()))
 
-    def html_in(self, language: str) -> str:
+    def html_in(self, language: str | None) -> str:
         """A live trace is drawn again and again, and only its bars and times change."""
         span, failed, details = self.span, self.failed, self.span["details"]
         name = _name_html(
@@ -84,7 +84,7 @@ def linked_rows(rows: list[Row], address: str) -> SafeString:
 
 
 @lru_cache(1024)
-def _name_html(language: str, kind: str, name: str, **context: object) -> SafeString:
+def _name_html(language: str | None, kind: str, name: str, **context: object) -> SafeString:
     label = name if kind == "call" else STEPS.get(kind, kind)
     return render_to_string("traces/span_name.html", {"kind": kind, "name": name, "label": label, **context})
 
