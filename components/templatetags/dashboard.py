@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
 from django.forms import BaseForm, BaseFormSet
 from django.template.defaultfilters import stringfilter
-from django.utils.translation import gettext
+from django.template.loader import render_to_string
+from django.utils.translation import get_language, gettext
 from lucide.templatetags.lucide import lucide
 
 from components.calls.outside.rule import is_this_rules
@@ -27,7 +28,7 @@ from components.web.display.origins import spot_url
 from components.web.display.problems import cause_of, place_to_mend
 from components.web.display.streams import caption, page_url, pieces, shown_as, with_plain_mentions
 from components.web.display.times import clock, with_zone
-from components.web.display.waterfall import duration
+from components.web.display.waterfall import duration, trace_url
 from components.web.http.edits import fields_of, shown_input
 from components.web.pages.choices import KINDS
 
@@ -46,6 +47,7 @@ register.filter("page_url", page_url)
 register.filter("cause_of", cause_of)
 register.filter("place_to_mend", place_to_mend)
 register.filter("duration", duration)
+register.filter("trace_url", trace_url)
 register.filter("clock", clock)
 register.filter("with_zone", with_zone)
 register.filter("exact", figures.exact)
@@ -86,11 +88,16 @@ def kind_icon(kind: str) -> str:
     return icon(_KIND_ICONS.get(kind, "box"))
 
 
-@register.inclusion_tag("parts/state.html")
-def state(value: str) -> dict[str, str]:
+@register.simple_tag
+def state(value: str) -> str:
     """A status or a mode, told by its word and its icon as well as its colour."""
+    return _badge(str(value), get_language())
+
+
+@lru_cache(256)
+def _badge(value: str, language: str | None) -> str:
     tone, symbol = _LOOKS.get(value, ("plain", "minus"))
-    return {"tone": tone, "symbol": symbol, "word": gettext(str(value))}
+    return render_to_string("parts/state.html", {"tone": tone, "symbol": symbol, "word": gettext(value)})
 
 
 @register.filter

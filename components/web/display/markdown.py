@@ -1,7 +1,7 @@
 """A model's Markdown as HTML that runs nothing and fetches nothing."""
 
 import nh3
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
@@ -37,8 +37,8 @@ _CLEANER = nh3.Cleaner(
 
 def to_html(text: str) -> SafeString:
     html = quickly_rendered(text, _LINKS.pretest)
-    return parsed_to_html(text) if html is None else mark_safe(_CLEANER.clean(html))
+    return parsed_to_html(text) if html is None else SafeString(_CLEANER.clean(html))
 
 
 def parsed_to_html(text: str) -> SafeString:
-    return mark_safe(_CLEANER.clean(_PARSER.render(text)))
+    return SafeString(_CLEANER.clean(_PARSER.render(text)))

@@ -8,6 +8,7 @@ from functools import lru_cache
 from html import escape
 
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
@@ -75,6 +76,12 @@ class Row:
             f'<rect x="{self.left}%" width="{self.width}%" height="8" rx="2"/></svg>'
             f'<span class="span-time">{escape(duration(self.seconds))}</span>'
         )
+
+
+@lru_cache(256)
+def trace_url(turn_id: str) -> str:
+    """A watched turn links to its page again and again."""
+    return reverse("trace", args=[turn_id])
 
 
 def linked_rows(rows: list[Row], address: str) -> SafeString:

@@ -3,20 +3,21 @@
 A frame costs more than most of what is in it. So a change waits a moment for others, and goes with them.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from django.template.loader import render_to_string
-from django.urls import reverse
 
 from components.conversation.history.entries import Called
 from components.conversation.history.store import called_of
 from components.models import Call, Message, RecordEntry, Stream, Turn, database
+from components.models.statements import fetch, table
 from components.tracing.approvals import spans_with_approvals
 from components.tracing.live import APPROVALS, stream_topic, unpack
 from components.tracing.secrets import redact
-from components.web.display.waterfall import linked_rows, waterfall
+from components.web.display.waterfall import linked_rows, trace_url, waterfall
 from components.web.http.request import may
 from components.web.sockets.draft import Draft
 from components.web.sockets.offers import forget_offers, offer_html
@@ -43,7 +44,7 @@ class _History:
 
 
 def _read_history(stream_id: str) -> _History:
-    if not Stream.objects.filter(pk=stream_id).exists():
+    if not fetch(f"SELECT 1 FROM {table(Stream)} WHERE id = %s", stream_id):
         return _History([], [], [], [], None, cut=False)
     latest_first = Message.objects.filter(stream_id=stream_id).order_by(*Message.LATEST_FIRST)
     messages = list(latest_first[: _MOST_MESSAGES + 1])
@@ -189,6 +190,9 @@ class PlaygroundSocket(PageSocket):
     def _item(self, kind: str, row: _Item) -> str:
         user: Any = self.scope["user"]
         context = {kind: row, "console": self.console, "user": user, "may": may(user.rights)}
+        if isinstance(row, Message):
+            # For each key that a template misses, Django raises and catches four errors.
+            context["marks"] = defaultdict(str, row.marks or {})
         return render_to_string(f"playground/{kind}.html", context)
 
     def _trace(self) -> Event:
@@ -197,7 +201,7 @@ class PlaygroundSocket(PageSocket):
         self._drawn_progress = _progress(turn)
         frame: Event = {"running": turn.ended_at is None}
         if rows := waterfall(spans_with_approvals(turn, self._calls.values())):
-            address = reverse("trace", args=[turn.id])
+            address = trace_url(turn.id)
             context = {"turn": turn, "address": address, "rows": linked_rows(rows, address)}
             frame["trace"] = render_to_string("playground/trace.html", context)
         return frame

@@ -137,3 +137,17 @@ def test_a_call_that_is_drawn_after_a_delay_is_in_the_pages_language(model, logi
         frame = frame_where(socket, lambda frame: "call running" in str(frame.get("items")))
     release(chat)
     assert "运行中" in str(frame["items"])
+
+
+def test_a_long_answer_arrives_whole_in_the_frame_that_ends_its_draft(model, login):
+    """The frame is more than the network takes in one write."""
+    chat, answer, rest = Playground(login), "好" * 60_000, threading.Event()
+    model.script(held(say(answer, 2), rest, 1))
+    with login.socket(f"/ws/playground/{chat.stream_id}/") as socket:
+        frame_where(socket, lambda frame: frame.get("whole"))
+        chat.post("Go.")
+        frame_where(socket, lambda frame: frame.get("draft"))
+        rest.set()
+        frame = frame_where(socket, lambda frame: frame.get("draft", "unchanged") is None)
+    assert answer in frame["items"][-1]
+    chat.last_turn()
