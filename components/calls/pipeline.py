@@ -115,7 +115,7 @@ def _new_call(caller: Caller, request: Request) -> Call:
         is_personal=any(one.is_personal and one.ended_at for one in turn.calls.values()),
     )
     if usable:
-        call.signature, call.kind, call.definition = usable.signature, usable.kind.value, usable.definition
+        call.signature, call.kind = usable.signature, usable.kind.value
         call.risk = turn.gate.policy.risk(usable)
     return call
 
@@ -222,6 +222,7 @@ async def _claim(
             turn.gate.recent_calls.add(usable.signature)
         counted = True
         turn.before_effect()
+        call.definition = usable.definition if decision.mode == Mode.ASK else ""
         claiming = partial(claim, call, decision, turn.gate.policy.version, held)
         outcome = await turn.trace.commit(claiming, call, durably=True)
         if isinstance(outcome, Refusal):

@@ -6,12 +6,11 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from components.calls.offer.store import read_offer
+from components.calls.offer.store import read_offer, shown_signatures
 from components.conversation.history import store
 from components.conversation.history.attachments import delete_attachments
 from components.conversation.memory.forgetting import replaced_before, without_facts
 from components.conversation.streams.bookmarks import disown
-from components.conversation.turns.drain import UNANSWERED
 from components.models import (
     Attachment,
     AuditEntry,
@@ -50,7 +49,7 @@ def export_turn(turn: Turn) -> dict[str, Any]:
     load_requests(turn)
     calls = sorted(turn.calls.all(), key=lambda call: call.created_at)
     parts = {"spans": spans_with_approvals(turn, calls), "calls": [fields_of(call) for call in calls]}
-    return fields_of(turn) | vars(read_offer(turn)) | parts
+    return fields_of(turn) | vars(read_offer(turn)) | {"shown": shown_signatures(turn)} | parts
 
 
 def export_facts(facts: QuerySet[Fact]) -> list[dict[str, Any]]:
@@ -93,7 +92,7 @@ def prune_some(before: datetime) -> int:
     turns = Turn.objects.filter(started_at__lt=before, ended_at__isnull=False).exclude(
         pk__in=open_calls.values("turn_id")
     )
-    messages = Message.objects.filter(settled, created_at__lt=before).exclude(state__in=UNANSWERED)
+    messages = Message.objects.filter(settled, created_at__lt=before).exclude(Message.UNANSWERED)
     files = Attachment.objects.filter(settled, created_at__lt=before)
     # A reset stays, since it may stand before messages that are still kept.
     entries = RecordEntry.objects.filter(settled, placed_at__lt=before).exclude(kind=RecordEntry.Kind.RESET)

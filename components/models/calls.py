@@ -43,13 +43,14 @@ class Call(models.Model):
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="calls", db_index=False)
-    turn = models.ForeignKey(Turn, models.CASCADE, related_name="calls")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="calls", db_index=False)
     parent_id = models.CharField(max_length=32, blank=True, help_text="The Agent's call that made it.")
     name = models.CharField(max_length=255, help_text="As the model wrote it.")
     signature = models.CharField(max_length=512, blank=True, help_text="Blank if the name is unknown.")
     kind = models.CharField(max_length=16, blank=True)
     risk = models.CharField(max_length=8, choices=Risk, blank=True)
     definition = models.CharField(max_length=64, blank=True, help_text="Digest of version and schema.")
+    """Only of a call that needed approval: it runs later, and only if that has stayed the same."""
     status = models.CharField(max_length=16, choices=Status)
     reason = models.JSONField(null=True, help_text="A phrase: why it has this status.")
     arguments = VerbatimJSONField(default=dict)
@@ -83,13 +84,20 @@ class Call(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["status", "stream"]),
-            models.Index(fields=["stream", "signature", "expires_at"]),
-            models.Index(fields=["signature", "created_at"]),
-            models.Index(fields=["signature", "turn"]),
-            models.Index(fields=["status", "created_at", "signature"]),
+            models.Index(fields=["stream", "status"], name="calls_of_a_stream"),
             models.Index(
-                fields=["stream"], condition=models.Q(outside=True), name="calls_with_outside_content"
+                fields=["stream", "signature"],
+                condition=models.Q(expires_at__isnull=False),
+                name="calls_that_asked",
+            ),
+            models.Index(fields=["signature", "created_at"]),
+            models.Index(fields=["turn", "signature"], name="calls_of_a_turn"),
+            models.Index(fields=["status", "created_at", "signature"]),
+            # Without the second field, SQLite might take `calls_of_a_stream` for as good.
+            models.Index(
+                fields=["stream", "outside"],
+                condition=models.Q(outside=True),
+                name="calls_with_outside_content",
             ),
             models.Index(
                 fields=["created_at"],

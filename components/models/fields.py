@@ -14,6 +14,7 @@ from components.packing import pack, unpack
 
 # A running turn's spans are written again with each of its commits, which holds up all other writers.
 _MOST_BYTES_PACKED = 256_000
+_FEWEST_BYTES_PACKED = 24  # Fewer would only grow.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -67,7 +68,7 @@ class PackedJSONField(VerbatimJSONField):
 
 
 def packed_for(text: bytes, connection: Any) -> str | bytes:
-    is_packed = connection.vendor == "sqlite" and len(text) <= _MOST_BYTES_PACKED
+    is_packed = connection.vendor == "sqlite" and _FEWEST_BYTES_PACKED <= len(text) <= _MOST_BYTES_PACKED
     return pack(text) if is_packed else text.decode()
 
 

@@ -28,13 +28,19 @@ class RecordEntry(models.Model):
         Message,
         models.CASCADE,
         null=True,
+        db_index=False,
         related_name="+",
         help_text="The first that a summary covers, so that it outlives nothing erased or pruned.",
     )
     data = VerbatimJSONField(default=dict)
 
     class Meta:
-        indexes = [models.Index(fields=["stream", "kind", "placed_at"])]
+        indexes = [
+            models.Index(fields=["stream", "kind", "placed_at"]),
+            models.Index(
+                fields=["first"], condition=models.Q(first__isnull=False), name="summaries_by_first"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.kind

@@ -11,12 +11,12 @@ from components.models.turns import Turn
 class SearchEntry(models.Model):
     """The words of one row of another table. It has one of the source fields, and goes when that row goes.
 
-    On SQLite, triggers copy `words` to a full-text table. A migration that rebuilds this table must make them
-    again. Adding a source, as a nullable ForeignKey, does not rebuild it.
+    On SQLite, triggers copy `words` to a full-text table, which also has a view of them. A migration that
+    rebuilds this table must drop those and make them again. Adding a nullable ForeignKey does not rebuild it.
     """
 
     scope = models.BigIntegerField(help_text="A digest of the name of what is searched together.")
-    words = models.TextField(help_text="A digest of each of its terms, with spaces between.")
+    words = models.BinaryField(help_text="A digest of each of its terms: see `index/tokens.py`.")
     length = models.PositiveIntegerField(help_text="In terms.")
     wants_vector = models.BooleanField(default=True)
 
@@ -57,7 +57,7 @@ class SearchVector(models.Model):
 class TurnWords(models.Model):
     """What a turn is found by: see `conversation/turns/search.py`.
 
-    The database indexes each beginning of each word. On SQLite triggers do that, as for `SearchEntry`.
+    The database finds each beginning of each word. On SQLite triggers do that, as for `SearchEntry`.
     """
 
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="+")

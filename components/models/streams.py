@@ -82,6 +82,9 @@ class FormerId(models.Model):
         return self.stored_id
 
 
+_UNANSWERED = models.Q(state="received") | models.Q(state="unread")
+
+
 class Message(models.Model):
     class Role(models.TextChoices):
         USER = "user", _("user")
@@ -125,17 +128,24 @@ class Message(models.Model):
     LATEST_FIRST = ("-placed_at", "-pk")
     EVENT = "event:"
     """Begins the id of a schedule's or a webhook's message, which no platform could quote."""
+    UNANSWERED = _UNANSWERED
+    """Ask for these two states in just this way, or for one state. For `IN`, SQLite would use no index."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stream", "message_id"], name="stored_once")]
         indexes = [
-            models.Index(fields=["state", "stream"]),
+            # Nearly all messages end up read or sent, and are never looked for by that.
+            models.Index(
+                fields=["state", "stream"],
+                condition=_UNANSWERED | models.Q(state="parked") | models.Q(state="consumed"),
+                name="messages_in_a_rare_state",
+            ),
             models.Index(fields=["stream", "placed_at"]),
             models.Index(
                 fields=["stream", "id"], condition=models.Q(recallable=None), name="messages_to_index"
             ),
-            # The last three let a person's page count their messages without reading them.
-            models.Index(fields=["sender_id", "stream", "role", "created_at", "turn_id"]),
+            # The last two let a person's page count their messages and turns without reading them.
+            models.Index(fields=["sender_id", "stream", "role", "turn_id"], name="messages_of_a_sender"),
             models.Index(fields=["created_at"], name="messages_to_prune"),
         ]
 

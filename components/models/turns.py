@@ -4,6 +4,7 @@ from typing import Any
 
 import orjson
 from django.db import models
+from django.db.models import Q
 from django.db.models.deletion import Collector
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -52,6 +53,7 @@ class Turn(models.Model):
     cost = models.FloatField(default=0)
     offer = models.ForeignKey(Offer, models.PROTECT, null=True, related_name="+")
     shown = PackedJSONField(null=True, help_text="The eligible signatures that requests carried.")
+    """See `mark_shown` in `calls/offer/store.py`."""
     spans = PackedJSONField(default=list)
     """The inputs of model requests are kept apart: see `tracing/requests.py`."""
     process = models.BigIntegerField(default=this_process, help_text="Runs it, or its approved call.")
@@ -62,11 +64,22 @@ class Turn(models.Model):
     class Meta:
         indexes = [
             # Spans make a row large, so totals and filters are answered from the indexes alone.
-            models.Index(fields=["stream", "started_at", "cost", "input_tokens", "output_tokens"]),
+            models.Index(
+                fields=["stream", "started_at", "cost", "input_tokens", "output_tokens", "id"],
+                name="turns_of_a_stream",
+            ),
             models.Index(fields=["started_at", "id", "stream"]),
-            models.Index(fields=["status", "started_at"]),
+            # With OR, and not IN, SQLite sees that it has each of these.
+            models.Index(
+                fields=["status", "started_at"],
+                condition=Q(status="running")
+                | Q(status="failed")
+                | Q(status="stopped")
+                | Q(status="interrupted"),
+                name="turns_that_did_not_succeed",
+            ),
             models.Index(fields=["director", "started_at"]),
-            models.Index(fields=["started_at"], condition=models.Q(searchable=None), name="turns_to_index"),
+            models.Index(fields=["started_at"], condition=Q(searchable=None), name="turns_to_index"),
         ]
 
     def __str__(self) -> str:

@@ -55,6 +55,11 @@ class SpanSink:
 current_sink: ContextVar[SpanSink | None] = ContextVar("current_sink", default=None)
 
 
+def _now() -> float:
+    """To a tenth of a millisecond. Further digits would be a twentieth of a stored trace."""
+    return round(time.time(), 4)
+
+
 @contextmanager
 def span(kind: Kind, name: str, input: Any = None) -> Iterator[Span]:
     opened = Span(input)
@@ -62,7 +67,7 @@ def span(kind: Kind, name: str, input: Any = None) -> Iterator[Span]:
         yield opened
         return
     stored: StoredSpan = {"id": len(sink.spans), "parent": sink.parent, "kind": kind, "name": redact(name)}
-    stored.update(start=time.time(), end=None, error="", input=None, output=None, details={})
+    stored.update(start=_now(), end=None, error="", input=None, output=None, details={})
     sink.spans.append(stored)
     sink.changed()
     token = current_sink.set(SpanSink(sink.spans, sink.changed, stored["id"]))
@@ -74,5 +79,5 @@ def span(kind: Kind, name: str, input: Any = None) -> Iterator[Span]:
         raise
     finally:
         current_sink.reset(token)
-        stored.update(scrub(vars(opened)), end=time.time())
+        stored.update(scrub(vars(opened)), end=_now())
         sink.changed()

@@ -1,8 +1,9 @@
 """A turn's offer as it is stored, and as it is read back."""
 
 import hashlib
+from collections.abc import Container
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from django.utils.translation import gettext_noop
@@ -21,6 +22,7 @@ _NOT_NEEDED = {
     MEMORY_TOOL: phrase(gettext_noop("Offered only when memory has more than the request holds.")),
 }
 _OFFERS_KEPT = 4
+_DIGEST_CHARACTERS = 16  # Each turn stores it twice.
 _LISTED_SINGLY = 100
 
 
@@ -89,16 +91,29 @@ def _new_offer(caller: Caller) -> Offer:
             {"signature": s, "reason": reason} for s, reason in sorted((hidden | record.hidden).items())
         ],
     }
-    return Offer(digest=hashlib.sha256(orjson.dumps(content)).hexdigest(), **content)
+    return Offer(digest=hashlib.sha256(orjson.dumps(content)).hexdigest()[:_DIGEST_CHARACTERS], **content)
+
+
+def mark_shown(offer: Offer, shown: Container[str]) -> str:
+    """A number in hexadecimal, with a bit for each eligible usable: set if requests carried it."""
+    return f"{sum(1 << place for place, item in enumerate(offer.eligible) if item['signature'] in shown):x}"
+
+
+def shown_signatures(turn: Turn) -> list[str] | None:
+    """None if requests carried all that was eligible."""
+    if turn.offer is None or not isinstance(turn.shown, str):  # Earlier versions stored the list.
+        return cast("list[str] | None", turn.shown)
+    bits = int(turn.shown, 16)
+    return [item["signature"] for place, item in enumerate(turn.offer.eligible) if bits >> place & 1]
 
 
 def read_offer(turn: Turn) -> TurnOffer:
     """What a stored turn offered and hid. It runs a query, unless the offer was selected with the turn."""
     if turn.offer is None:
         return TurnOffer([], [])
-    offered, hidden = [], list(turn.offer.hidden)
+    offered, hidden, shown = [], list(turn.offer.hidden), shown_signatures(turn)
     for item in turn.offer.eligible:
-        if turn.shown is None or item["signature"] in turn.shown:
+        if shown is None or item["signature"] in shown:
             offered.append(item)
         else:
             reason = _NOT_NEEDED.get(item["signature"], _NOT_RELEVANT)

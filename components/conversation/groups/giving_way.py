@@ -20,7 +20,7 @@ def look_for_a_mention(stream: LiveStream) -> None:
 
 async def _give_way(stream: LiveStream) -> None:
     scope = stream.turn
-    waiting = Q(stream_id=stream.row.id, state__in=(Message.State.RECEIVED, Message.State.UNREAD))
+    waiting = Message.UNANSWERED & Q(stream_id=stream.row.id)
     later = await database.read(list, Message.objects.filter(waiting).exclude(pk__in=stream.inbox.known))
     is_addressed = any(
         stream.inbox.addresses_bot(row) or names_the_bot(row.text, row.stream_id) for row in later

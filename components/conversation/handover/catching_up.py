@@ -26,7 +26,7 @@ def catch_up(note: Message) -> list[Message]:
         answers = answers_in(handover).filter(pk__lt=note.pk).order_by("pk")
         last_answer = answers.values_list("pk", flat=True).last() or 0
         # No worker may have got to these before the person did.
-        overtaken = messages.filter(role=Role.USER, state__in=(State.RECEIVED, State.UNREAD))
+        overtaken = messages.filter(Message.UNANSWERED, role=Role.USER)
         answered += overtaken.filter(pk__lt=last_answer).values_list("pk", flat=True)
 
         asks = Q(role=Role.USER, pk__gt=last_answer)

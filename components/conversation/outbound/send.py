@@ -300,6 +300,7 @@ async def _store(
         trace = turn.trace
         row.turn_id, row.demo, row.reasoning = trace.turn.id, trace.turn.demo, redact(trace.reasoning)
         trace.turn.sends += 1
+        trace.turn.model_said = ""  # Stored now and cleared at the turn's end, it would leave a hole.
         turn.before_effect()
         await trace.commit(store)
         turn.sent.append(row)

@@ -17,8 +17,6 @@ from components.conversation.turns.step import step_chatter
 from components.conversation.turns.unanswered import next_approved_call, unanswered_messages
 from components.models import Call, Message, database
 
-UNANSWERED = (Message.State.RECEIVED, Message.State.UNREAD)
-
 
 @dataclass(frozen=True)
 class _Work:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from components import sdk
 from components.calls.check import STOPPED
-from components.calls.offer.store import build_offer
+from components.calls.offer.store import build_offer, mark_shown
 from components.calls.origin import Origin
 from components.calls.outside.tracking import exposure_of
 from components.calls.scope import Caller, TurnScope, current_caller
@@ -93,8 +93,8 @@ async def close_turn(hub: Hub, caller: Caller, also: Callable[[], object] = lamb
         turn.ended_at = timezone.now()
         turn.status = Turn.Status.SUCCEEDED if turn.status == Turn.Status.RUNNING else turn.status
         turn.model_said = redact(trace.draft or ("" if turn.sends else turn.model_said))
-        turn.shown = None if caller.offer.shown is None else list(caller.offer.shown)
         trace.offer = build_offer(caller)
+        turn.shown = None if caller.offer.shown is None else mark_shown(trace.offer, caller.offer.shown)
         turn.offer_id = trace.offer.digest
     turn.searchable = None
     if (

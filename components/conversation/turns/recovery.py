@@ -8,7 +8,6 @@ from django.utils.translation import gettext_noop
 from components.calls.settle import end_without_running
 from components.conversation.approvals.outcomes import post_outcome
 from components.conversation.outbound.outbox_store import end_claims
-from components.conversation.turns.drain import UNANSWERED
 from components.models import Call, Message, PolicyVersion, Process, Progress, Turn
 from components.models.phrase import phrase
 
@@ -41,7 +40,7 @@ def recover() -> Recovered:
     rows += turns
     end_claims()
     with_work = (
-        Message.objects.filter(state__in=UNANSWERED),
+        Message.objects.filter(Message.UNANSWERED),
         Call.objects.filter(status=Call.Status.APPROVED),
         Progress.objects.filter(pause__has_key="wait"),
     )

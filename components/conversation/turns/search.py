@@ -9,7 +9,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -23,7 +23,7 @@ SECONDS_BETWEEN_ROUNDS = 30
 
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _RUN = re.compile(rf"([{UNSPACED}{_EMOJI}]+)|(\d+|[^\W\d_{UNSPACED}]+)")
-_LONGEST_BEGINNING = 24  # SQLite's index is made for each length up to this.
+_LONGEST_BEGINNING = 24
 _MOST_TERMS = 50_000
 _MOST_QUERY_TERMS = 64
 _AT_ONCE = 50
@@ -73,8 +73,9 @@ def scrambled(term: str) -> str:
 
 
 def _as_stored(terms: list[str]) -> str:
-    """Sorted, so that they no longer make sentences."""
-    return " " + " ".join(sorted(scrambled(" ".join(terms)).split(" ")))
+    """Sorted, so that they no longer make sentences. A word that begins another is found by that one."""
+    words = sorted(scrambled(" ".join(terms)).split(" "))
+    return " " + " ".join(word for word, after in pairwise([*words, ""]) if not after.startswith(word))
 
 
 def _runs(text: str) -> list[tuple[str, str]]:

@@ -16,7 +16,7 @@ def unanswered_messages(stream_id: str, known: Collection[int]) -> list[Message]
     # With ORDER BY, SQLite would walk the stream's whole history in place of the index on states.
     waiting = fetch(
         f"SELECT id, (SELECT 1 FROM {table(MessageDetail)} WHERE message_id = waiting.id)"
-        f" FROM {table(Message)} waiting WHERE state IN ('received', 'unread') AND stream_id = %s",
+        f" FROM {table(Message)} waiting WHERE (state = 'received' OR state = 'unread') AND stream_id = %s",
         stream_id,
     )
     has_detail = dict(waiting)

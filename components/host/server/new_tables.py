@@ -30,8 +30,10 @@ def create_tables() -> None:
 
 def add_what_no_model_describes(editor: BaseDatabaseSchemaEditor) -> None:
     """A migration that runs SQL of its own, or puts rows in an empty database, needs a line here."""
-    import_module("components.migrations.0005_search_index").add_full_text_index(apps, editor)
     import_module("components.migrations.0029_smaller_turns").index_beginnings(apps, editor)
+    smaller_indexes = import_module("components.migrations.0031_smaller_indexes")
+    smaller_indexes.index_entries(apps, editor)
+    smaller_indexes.index_fewer_beginnings(apps, editor)
 
     recorder = MigrationRecorder(editor.connection)
     if not recorder.has_table():

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from components.knowledge.index.tokens import EVERY_ENTRY, SAMPLED, digest, in_sample, tokens_of
+from components.knowledge.index.tokens import EVERY_ENTRY, SAMPLED, as_stored, digest, in_sample, tokens_of
 from components.models import SearchEntry, statements
 from components.retrieval.terms import terms_of
 
@@ -47,11 +47,11 @@ def add(items: Iterable[tuple[Model, Item]]) -> None:
             )
 
 
-def _values_of(row: Model, item: Item) -> tuple[int, str, int, bool, int]:
+def _values_of(row: Model, item: Item) -> tuple[int, bytes, int, bool, int]:
     tokens = item.tokens
     if row.pk % SAMPLED == 0:
         tokens = [*tokens, *map(in_sample, {*tokens, *tokens_of(item.scope, [EVERY_ENTRY])})]
-    return digest(item.scope), " ".join(tokens), len(item.tokens), item.wants_vector, row.pk
+    return digest(item.scope), as_stored(tokens), len(item.tokens), item.wants_vector, row.pk
 
 
 def remove(rows: QuerySet[Any]) -> None:

@@ -26,7 +26,8 @@ _ON_POSTGRESQL = """
     SELECT (
         SELECT {result} FROM (
             SELECT id FROM components_searchentry
-            WHERE array_to_tsvector(string_to_array(words, ' ')) @@ wanted.query LIMIT %s
+            WHERE array_to_tsvector(string_to_array(btrim(encode(words, 'hex'), 'f'), 'f')) @@ wanted.query
+            LIMIT %s
         ) AS found
     ) FROM unnest(%s::tsquery[]) WITH ORDINALITY AS wanted(query, position) ORDER BY wanted.position
 """

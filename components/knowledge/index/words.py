@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from components.knowledge.index.full_text import counts_of, entries_with
-from components.knowledge.index.tokens import EVERY_ENTRY, SAMPLED, digest, in_sample, tokens_of
+from components.knowledge.index.tokens import EVERY_ENTRY, SAMPLED, as_digits, digest, in_sample, tokens_of
 from components.models import SearchEntry, statements
 from components.retrieval import stop_words
 from components.retrieval.terms import is_unspaced, terms_of
@@ -153,18 +153,19 @@ def _worth(term: str, count: int, size: int) -> float:
 
 
 def _score(entries: list[int], scopes: list[_Scope], weights: dict[str, float]) -> list[_Scored]:
-    # With its space, a token is not found within its sampled form.
     tokens_by_scope = {
-        digest(scope.name): [(term, f" {token}") for term, token in scope.tokens.items()] for scope in scopes
+        digest(scope.name): [(term, as_digits([token])) for term, token in scope.tokens.items()]
+        for scope in scopes
     }
     mean_length = sum(scope.total_length for scope in scopes) / sum(scope.size for scope in scopes) or 1
     scored = []
-    columns = f"scope, ' ' || words, length, {_SOURCE_COLUMNS}"
+    columns = f"scope, words, length, {_SOURCE_COLUMNS}"
     for entry, scope, words, length, *keys in _rows(entries, columns):
         # Tokens are short, so now and then one of another scope is the same.
         if not (tokens := tokens_by_scope.get(scope)):
             continue
-        found = {term: count for term, token in tokens if (count := words.count(token))}
+        digits = words.hex()
+        found = {term: count for term, token in tokens if (count := digits.count(token))}
         damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * length / mean_length)
         score = sum(weights[term] * n * (_SATURATION + 1) / (n + damping) for term, n in found.items())
         scored.append(_Scored(score, entry, keys, list(found)))

@@ -6,7 +6,6 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 from django.utils import timezone
 
-from components.conversation.turns.drain import UNANSWERED
 from components.models import Call, Delivery, Message
 from components.operations.backup.restoring import restore_backup
 
@@ -25,7 +24,7 @@ class Command(BaseCommand):
         manifest, notes = restore_backup(file.expanduser().resolve(), replace)
         made = timezone.localtime(manifest.created_at)
         self.stdout.write(f"Restored the backup of {made:%Y-%m-%d %H:%M %Z} into {settings.HOME}.")
-        messages = Message.objects.filter(state__in=UNANSWERED).count()
+        messages = Message.objects.filter(Message.UNANSWERED).count()
         calls = Call.objects.filter(status__in=[Call.Status.PENDING, Call.Status.APPROVED]).count()
         replies = Delivery.objects.filter(state=Delivery.State.WAITING).count()
         if messages or calls or replies:

@@ -15,7 +15,7 @@ async def offer_html(turn: Turn) -> str | None:
     """None if it has none, as while it runs."""
     if not turn.offer_id:
         return None
-    key = (get_language(), turn.offer_id, None if turn.shown is None else frozenset(turn.shown))
+    key = (get_language(), turn.offer_id, str(turn.shown))
     if key not in _drawn:
         stored = await database.read(Offer.objects.filter(pk=turn.offer_id).first)
         if stored is None:

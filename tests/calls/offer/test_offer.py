@@ -2,6 +2,8 @@
 
 import pytest
 
+from components.calls.offer.store import mark_shown, read_offer, shown_signatures
+from components.models import Offer, Turn
 from tests.support.probe import observations, offered_names, runs
 from tests.support.provider import call, say
 
@@ -143,3 +145,11 @@ def test_a_condition_on_an_argument_tightens_policy(model, chat):
         ("pending", "Policy is “ask” when a > 100."),
     ]
     assert runs(chat) == [["add", {"a": 100, "b": 0}]]
+
+
+@pytest.mark.parametrize("is_from_an_earlier_version", [False, True])
+@pytest.mark.parametrize("shown", [[], ["tool0"], ["tool3", "tool70", "tool99"]])
+def test_a_turn_tells_which_usables_its_requests_carried(shown, is_from_an_earlier_version):
+    offer = Offer(eligible=[{"signature": f"tool{number}"} for number in range(100)], hidden=[])
+    turn = Turn(offer=offer, shown=shown if is_from_an_earlier_version else mark_shown(offer, shown))
+    assert [item["signature"] for item in read_offer(turn).offered] == shown_signatures(turn) == shown

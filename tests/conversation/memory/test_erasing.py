@@ -2,7 +2,7 @@
 
 import pytest
 
-from components.knowledge.index.tokens import tokens_of
+from components.knowledge.index.tokens import as_digits, tokens_of
 from components.retrieval.terms import terms_of
 from tests.conversation.history.support import text_of
 from tests.conversation.memory.support import bury, recall, tell
@@ -21,6 +21,12 @@ def assert_nowhere(server, *texts):
     assert {text: tables_with(server, text) | files_with(server, text) for text in texts} == {
         text: set() for text in texts
     }
+
+
+def digits_of_the_database(server):
+    """An entry of the search index stores its tokens as bytes, each after the digit f."""
+    entries = [words for (words,) in server.query("SELECT words FROM components_searchentry")]
+    return b"".join([*entries, *(path.read_bytes() for path in server.home.glob("console.sqlite3*"))]).hex()
 
 
 @pytest.mark.parametrize("is_pruned", [False, True])
@@ -44,11 +50,13 @@ def test_erasing_a_person_takes_their_facts_from_everywhere(server, admin, group
     assert ([one["text"] for one in exported["facts"]], exported["facts_follow_them"]) == ([fact], True)
     indexed = tokens_of(f"stream:{group.stream_id}:", terms_of("axolotls quokkas narwhals okapis"))
     indexed += tokens_of(f"facts:{group.stream_id}", terms_of(f"{her} yaks"))
-    assert "components_searchentry" in tables_with(server, indexed[-1])
+    assert as_digits(indexed[-1:]) in digits_of_the_database(server)
 
     report = server.api.post("people/erase", json=who).raise_for_status().json()
     assert report["erased"]["Facts"] == 1
     assert_nowhere(server, fact, "axolotl", her, *indexed)
+    left = digits_of_the_database(server)
+    assert [token for token in indexed if as_digits([token]) in left] == []
     assert recall(server, group.stream_id, "keeps yaks", "fact") == ["keeps goats"]
     group.say("Who has a yak?", sender="bob", mentioned=True)
     assert fact not in text_of(model.last)

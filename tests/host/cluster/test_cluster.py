@@ -269,14 +269,14 @@ def test_a_message_that_is_being_indexed_is_deleted_with_its_entry(cluster, logi
         [(message_id,), *_] = indexer.execute(f"SELECT id {its_messages} FOR UPDATE", [chat.stream_id])
         indexer.execute(
             "INSERT INTO components_searchentry (scope, words, length, wants_vector, message_id)"
-            " VALUES (1, 'late', 1, false, %s)",
+            " VALUES (1, '\\xf1a7e0', 1, false, %s)",
             [message_id],
         )
         deleting = pool.submit(login.http.post, f"/router/streams/delete_stream/{chat.stream_id}")
         eventually(lambda: cluster.web.query("SELECT 1 FROM pg_locks WHERE NOT granted"))
         indexer.commit()
         assert deleting.result().text == "true"
-    assert not cluster.web.query("SELECT 1 FROM components_searchentry WHERE words = 'late'")
+    assert not cluster.web.query("SELECT 1 FROM components_searchentry WHERE scope = 1")
 
 
 def test_a_stream_goes_on_when_the_end_of_its_job_cannot_be_stored_at_once(cluster):

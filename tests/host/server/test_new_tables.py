@@ -81,11 +81,12 @@ def test_they_are_as_the_migrations_make_them(tmp_path, postgres_or_not, migrate
     )
 
 
-def test_a_turn_from_before_traces_were_packed_opens_and_is_found(migrated):
+def test_what_earlier_versions_stored_and_indexed_opens_and_is_found(migrated):
     asked = {"role": "user", "content": 'Where is "C:\\茶"?'}
     assert migrated[1] == {
         "shown": ["notes:tool:search_notes"],
         "requests": [[asked], [asked, {"role": "user", "content": "And now?"}]],
-        "turns found": ["old"],
-        "messages found": [1, 0],
+        "turns found": ["old", "later", "later"],
+        "messages found": [7, 1],
+        "entries": [[2, 1], [0, 0]],
     }

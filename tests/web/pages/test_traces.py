@@ -102,6 +102,13 @@ def test_turns_are_filtered_by_their_chatter_or_command(chat, admin, listed):
         assert listed(director=turn["director"]) == [turn["id"]]
 
 
+def test_turns_are_filtered_by_what_they_called_and_by_how_they_ended(model, chat, listed):
+    model.script(call("tool-add", a=1, b=2), say("3"), say("ok"))
+    called, other = chat.say("add"), chat.say("hello")
+    assert (listed(usable="probe:tool:add"), listed(usable="probe:action:write")) == ([called["id"]], [])
+    assert (listed(status="succeeded"), listed(status="failed")) == ([other["id"], called["id"]], [])
+
+
 def test_a_request_shows_the_schemas_that_it_carried(model, chat, admin):
     model.script(call("agent-echo_polish", text="a  b"), say("Tidy."), say("Done."))
     turn = chat.say("Polish it")

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from components.conversation.privacy.senders import Sender
-from components.models import Stream
+from components.models import Message, Stream
 from components.models.fields import Level
 from components.sdk.ids import platform_name, typed_id
 from components.web.access import needs
@@ -39,11 +39,19 @@ def _spending(sender: Sender) -> dict[str, dict[str, Any]]:
 def person(request: Request) -> HttpResponse:
     if (sender := named_in(request.GET)) is None:
         return redirect("people")
-    spoken = sender.messages().values("stream").annotate(count=Count("*"), last=Max("created_at"))
-    page, spent = page_of(request, spoken.order_by("-last")), _spending(sender)
+    spoken = sender.messages().values("stream").annotate(count=Count("*"), latest=Max("pk"))
+    page, spent = page_of(request, spoken.order_by("-latest")), _spending(sender)
     streams = Stream.objects.in_bulk([row["stream"] for row in page.rows])
+    latest = Message.objects.filter(pk__in=[row["latest"] for row in page.rows])
+    times = dict(latest.values_list("stream", "created_at"))
     places = [
-        row | {"stream": stream, "url": page_url(stream), "spent": spent.get(stream.pk)}
+        row
+        | {
+            "stream": stream,
+            "url": page_url(stream),
+            "spent": spent.get(stream.pk),
+            "last": times.get(stream.pk),
+        }
         for row in page.rows
         if (stream := streams.get(row["stream"]))
     ]

@@ -29,6 +29,7 @@ from components.web.pages.choices import known_platforms
 _PERIODS = {"1": _("Last hour"), "24": _("Last 24 hours"), "168": _("Last 7 days"), "720": _("Last 30 days")}
 _DIRECTORS = (ComponentType.CHATTER, ComponentType.COMMAND)
 _INDEXED_FOR_A_SEARCH = 200
+_MOST_CALLS_LISTED = 2000
 _EXCERPT_BEFORE, _EXCERPT_CHARACTERS = 30, 140
 # Further out, the start of a day may not be a time that Python can hold.
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 1), date(9998, 12, 31)
@@ -82,6 +83,14 @@ class Filters(forms.Form):
         return wanted & Q(**{f"{path}platform": platform_name(data["platform"])} if data["platform"] else {})
 
 
+def _calling(signature: str) -> Q:
+    calls = Call.objects.filter(signature=signature)
+    if not calls[_MOST_CALLS_LISTED:].exists():
+        return Q(pk__in=calls.values("turn"))
+    # So many that going through the turns, latest first, fills a page sooner than sorting them all.
+    return Q(Exists(calls.filter(turn=OuterRef("pk"))))
+
+
 def _stored(filters: Filters) -> QuerySet[Turn]:
     data, (start, end) = filters.cleaned_data, filters.period()
     turns = Turn.objects.select_related("stream").defer("spans", "shown", "model_said")
@@ -93,7 +102,7 @@ def _stored(filters: Filters) -> QuerySet[Turn]:
     if data["last_day"]:
         turns = turns.filter(started_at__lt=end)
     if data["usable"]:
-        turns = turns.filter(Exists(Call.objects.filter(turn=OuterRef("pk"), signature=data["usable"])))
+        turns = turns.filter(_calling(data["usable"]))
     if data["q"]:
         is_an_id = Turn.objects.filter(pk=data["q"]).exists()
         turns = turns.filter(Q(pk=data["q"]) if is_an_id else search.having(data["q"]))
