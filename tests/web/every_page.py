@@ -26,11 +26,13 @@ _TOOLS_A_PLUGIN = 20
 _ANSWER = "Here is what I found. The order left the warehouse today, and should be with you in two days. " * 2
 _SAMPLES = """
     import json
-    from django.db.models import Count
+    from django.db.models import Count, F
     from components.models import *
+    # A decided one if there is any: a pending one may share its turn with another, which costs a query.
+    asked = Call.objects.filter(expires_at__isnull=False).earliest(F("ended_at").asc(nulls_last=True))
     print(json.dumps({
         "stream_id": Turn.objects.values("stream").annotate(n=Count("*")).latest("n")["stream"],
-        "turn_id": Call.objects.filter(expires_at__isnull=False).earliest("ended_at").turn_id,
+        "turn_id": asked.turn_id,
         "call_id": Call.needing_a_person().earliest("created_at").pk,
         "provider_id": Provider.objects.earliest("pk").pk,
         "base_id": KnowledgeBase.objects.earliest("pk").pk,
