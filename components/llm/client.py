@@ -29,7 +29,7 @@ from components.sdk.llm import (
     StreamEvent,
     estimate_tokens,
 )
-from components.sdk.llm.context import in_valid_order
+from components.sdk.llm.context import with_results_matched
 from components.sdk.llm.model_sets import chosen
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class ModelClient:
         `may_restart` and `needs_answer` mean what they do in LLMRequest. The trace names every tool, and
         holds the `traced_schemas` in full.
         """
-        payloads = in_valid_order(payloads)
+        payloads = with_results_matched(payloads)
         attempts = Attempts(self._seeing_first(model_set, payloads), self.outages, self.meter, bool(tools))
         completion = Completion(
             payloads,

@@ -37,13 +37,13 @@ def _with_calls_recorded(payloads: Sequence[LLMPayload], offered: Collection[str
     name a tool which is not offered. The record is on the user's side, because a model that saw calls as
     text in its own replies would write its next ones that way.
     """
-    last_user = max((at for at, payload in enumerate(payloads) if payload.role == ROLE.USER), default=0)
+    last_user = next((at for at in reversed(range(len(payloads))) if payloads[at].role == ROLE.USER), 0)
     written: list[LLMPayload] = []
     recording: list[ToolCall] = []
     for at, payload in enumerate(payloads):
         if payload.role == ROLE.ASSISTANT:
             calls = payload.parts(ToolCall)
-            is_outdated = at < last_user and any(call.name not in offered for call in calls)
+            is_outdated = calls and at < last_user and any(call.name not in offered for call in calls)
             recording = calls if is_outdated or not offered else []
             written.append(_without_calls(payload) if recording else payload)
         elif payload.role == ROLE.TOOL_RESULT and recording:
@@ -77,7 +77,7 @@ def to_messages(payloads: Sequence[LLMPayload], base_url: str, model: str = "") 
         if payload.role == ROLE.TOOL_RESULT:
             messages += [_tool_message(result, ids) for result in payload.parts(ToolResult)]
         elif text := _lone_text(payload):
-            messages.append({"role": payload.role.value, "content": text})
+            messages.append({"role": str(payload.role), "content": text})
         elif payload.role == ROLE.USER:
             messages.append({"role": "user", "content": _user_content(payload)})
         else:

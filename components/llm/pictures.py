@@ -22,8 +22,8 @@ def type_of(picture: Image) -> str | None:
 
 def pictures_in(payloads: Sequence[LLMPayload]) -> list[Image]:
     """Oldest first. Only those in users' messages are sent."""
-    said = (part for payload in payloads if payload.role == ROLE.USER for part in payload.content)
-    return [part for part in said if isinstance(part, Image)]
+    said = [payload for payload in payloads if payload.role == ROLE.USER]
+    return [part for payload in said for part in payload.content if isinstance(part, Image)]
 
 
 def size_of(pictures: Sequence[Image]) -> int:

@@ -93,19 +93,18 @@ class Prompt:
         return self._sent
 
     async def messages(self, base_url: str) -> list[Message]:
-        payloads = await self._with_acceptable_pictures()
-        self._sent_pictures = pictures.pictures_in(payloads)
+        payloads, self._sent_pictures = self.payloads, []
+        if found := pictures.pictures_in(payloads):
+            payloads = await self._with_acceptable_pictures(found)
+            self._sent_pictures = pictures.pictures_in(payloads)
         takes_opaque = self._quirks.isdisjoint({Quirk.NO_OPAQUE, Quirk.BAD_OPAQUE})
         model = self.entry.get("model_identifier", "")
         messages = to_messages(as_sent(payloads, self.tool_names), base_url if takes_opaque else "", model)
         self._add_stand_ins([message for message in messages if message["role"] == "assistant"])
         return messages
 
-    async def _with_acceptable_pictures(self) -> list[LLMPayload]:
+    async def _with_acceptable_pictures(self, found: list[Image]) -> list[LLMPayload]:
         payloads = self.payloads
-        found = pictures.pictures_in(payloads)
-        if not found:
-            return payloads
         if self.entry.get("text_only") or self._quirks & {Quirk.NO_IMAGES, Quirk.BAD_IMAGE}:
             return pictures.with_newest(payloads, 0)
         if Quirk.BAD_OLD_IMAGE in self._quirks:

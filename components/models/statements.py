@@ -5,6 +5,7 @@ and updating one three times. Here the text is built once, and values still go t
 No signals are sent, and `save` is not called.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
@@ -15,14 +16,27 @@ from django.db.models import Field, Model
 
 Row = TypeVar("Row", bound=Model)
 _Fields = tuple["Field[Any, Any]", ...]
+_Written = list[tuple["Field[Any, Any]", type | None]]
+"""Each field, with the type of the values that it would leave as they are."""
 _STORED_AS_IS: dict[type, type] = {
     models.BooleanField: bool,
     models.CharField: str,
     models.FloatField: float,
     models.PositiveBigIntegerField: int,
     models.PositiveIntegerField: int,
+    models.PositiveSmallIntegerField: int,
     models.TextField: str,
 }
+
+
+class _OfThisThread(threading.local):
+    """Django's own look-up of the connection costs as much as a short statement."""
+
+    def __init__(self) -> None:
+        self.connection: Any = connections[DEFAULT_DB_ALIAS]
+
+
+_this_thread = _OfThisThread()
 
 
 def table(model: type[Model]) -> str:
@@ -40,7 +54,7 @@ def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
 
 def _run(sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
     """It goes straight to the driver, since Django's cursor costs more than most of these statements."""
-    connection: Any = connections[DEFAULT_DB_ALIAS]
+    connection = _this_thread.connection
     connection.validate_no_broken_transaction()
     if connection.connection is None:
         connection.ensure_connection()
@@ -63,12 +77,12 @@ def marks(values: Sequence[object]) -> str:
 
 def moment(value: datetime) -> Any:
     """A time as a statement's value."""
-    return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+    return _this_thread.connection.ops.adapt_datetimefield_value(value)
 
 
 def select(model: type[Row], where: str, *values: Any) -> list[Row]:
     """`where` may go on with ORDER BY and LIMIT."""
-    connection, (columns, converters) = connections[DEFAULT_DB_ALIAS], _reading(model)
+    connection, (columns, converters) = _this_thread.connection, _reading(model)
     rows = [list(row) for row in fetch(f"SELECT {columns} FROM {table(model)} WHERE {where}", *values)]
     for row in rows:
         for position, convert, column in converters:
@@ -79,9 +93,9 @@ def select(model: type[Row], where: str, *values: Any) -> list[Row]:
 def insert(row: Model, on_conflict: str = "") -> bool:
     """`on_conflict` is the rest of that clause, such as DO NOTHING. False if nothing was written."""
     sql, fields = _inserting(type(row), on_conflict)
-    written = fetch(sql, *_stored_values(row, fields))
-    if written and row._meta.auto_field:
-        row.pk = written[0][0]
+    written, keys = _run(sql, _stored_values(row, fields))
+    if keys:
+        row.pk = keys[0][0]
     row._state.adding, row._state.db = not written, DEFAULT_DB_ALIAS
     return bool(written)
 
@@ -92,15 +106,17 @@ def update(row: Model, *names: str) -> bool:
     return bool(execute(sql, *_stored_values(row, fields)))
 
 
-def _stored_values(row: Model, fields: _Fields) -> list[Any]:
-    connection = connections[DEFAULT_DB_ALIAS]
-    values = [getattr(row, field.attname) for field in fields]
-    return [
-        value
-        if value is None or type(value) is _STORED_AS_IS.get(type(field))
-        else field.get_db_prep_save(value, connection)
-        for field, value in zip(fields, values, strict=True)
-    ]
+def _stored_values(row: Model, fields: _Written) -> list[Any]:
+    connection, values = _this_thread.connection, []
+    for field, plain_type in fields:
+        value = getattr(row, field.attname)
+        is_plain = value is None or type(value) is plain_type
+        values.append(value if is_plain else field.get_db_prep_save(value, connection))
+    return values
+
+
+def _written(fields: _Fields) -> _Written:
+    return [(field, _STORED_AS_IS.get(type(getattr(field, "target_field", field)))) for field in fields]
 
 
 def _columns(fields: _Fields, after_each: str = "") -> str:
@@ -119,16 +135,20 @@ def _reading(model: type[Model]) -> tuple[str, list[tuple[int, Callable[..., Any
 
 
 @cache
-def _inserting(model: type[Model], on_conflict: str) -> tuple[str, _Fields]:
+def _inserting(model: type[Model], on_conflict: str) -> tuple[str, _Written]:
     meta = model._meta
     fields = tuple(field for field in meta.concrete_fields if field is not meta.auto_field)
     sql = f"INSERT INTO {table(model)} ({_columns(fields)}) VALUES ({marks(fields)})"
-    return f'{sql} {on_conflict and f"ON CONFLICT {on_conflict}"} RETURNING "{meta.pk.column}"', fields
+    if on_conflict:
+        sql += f" ON CONFLICT {on_conflict}"
+    if meta.auto_field:
+        sql += f' RETURNING "{meta.pk.column}"'
+    return sql, _written(fields)
 
 
 @cache
-def _updating(model: type[Model], names: tuple[str, ...]) -> tuple[str, _Fields]:
+def _updating(model: type[Model], names: tuple[str, ...]) -> tuple[str, _Written]:
     meta = model._meta
     fields = tuple(f for f in meta.concrete_fields if (f.attname in names if names else f is not meta.pk))
     sql = f'UPDATE {table(model)} SET {_columns(fields, " = %s")} WHERE "{meta.pk.column}" = %s'
-    return sql, (*fields, meta.pk)
+    return sql, _written((*fields, meta.pk))

@@ -6,7 +6,7 @@ what is new in that. All of this but `is_request` is for the database thread.
 
 import hashlib
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection
 
@@ -28,6 +28,12 @@ _LATEST = f"""
 _UNLESS_IT_IS_GOING = "FOR KEY SHARE SKIP LOCKED"
 
 
+class _Stored(NamedTuple):
+    id: int
+    depth: int
+    digests: list[bytes]
+
+
 @lru_cache(_REMEMBERED_SERIES)
 def _remembered(series: int) -> dict[int, list[bytes]]:
     """The digests of the last request that this process stored, by its id. They save reading its chain."""
@@ -38,21 +44,34 @@ def is_request(span: StoredSpan) -> bool:
     return span["kind"] == "model" and isinstance(span["input"], dict) and "messages" in span["input"]
 
 
-def store_request(turn: Turn, span: StoredSpan) -> None:
+def store_requests(turn: Turn, spans: list[StoredSpan]) -> None:
+    latest: dict[str, _Stored] = {}
+    for span in spans:
+        name = span["name"]
+        series = int.from_bytes(_digest(f"{turn.stream_id} {name}".encode())[:8], signed=True)
+        latest[name] = stored = _store(turn, span, series, latest.get(name) or _latest_of(series))
+        remembered = _remembered(series)
+        remembered.clear()
+        remembered[stored.id] = stored.digests
+
+
+def _latest_of(series: int) -> _Stored | None:
+    lock = _UNLESS_IT_IS_GOING if connection.features.has_select_for_update else ""
+    for key, depth in fetch(_LATEST + lock, series):
+        if depth < _LONGEST_CHAIN:
+            return _Stored(key, depth, _remembered(series).get(key) or _digests_of(pieces_of_request(key)))
+    return None
+
+
+def _store(turn: Turn, span: StoredSpan, series: int, base: _Stored | None) -> _Stored:
     rest = dict(span["input"])
     pieces = [*rest.pop("messages"), rest]
     digests = _digests_of(pieces)
-    series = int.from_bytes(_digest(f"{turn.stream_id} {span['name']}".encode())[:8], signed=True)
     row = SentRequest(turn_id=turn.id, span=span["id"], series=series, parts=pieces)
-    lock = _UNLESS_IT_IS_GOING if connection.features.has_select_for_update else ""
-    remembered = _remembered(series)
-    for base_id, depth in fetch(_LATEST + lock, series):
-        if depth < _LONGEST_CHAIN:
-            earlier = remembered.get(base_id) or _digests_of(pieces_of_request(base_id))
-            row.base_id, row.depth, row.parts = base_id, depth + 1, _parts(pieces, digests, earlier)
+    if base and base.depth < _LONGEST_CHAIN:
+        row.base_id, row.depth, row.parts = base.id, base.depth + 1, _parts(pieces, digests, base.digests)
     insert(row)
-    remembered.clear()
-    remembered[row.pk] = digests
+    return _Stored(row.pk, row.depth, digests)
 
 
 def load_requests(turn: Turn, only_span: int | None = None) -> Turn:

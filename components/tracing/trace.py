@@ -14,7 +14,7 @@ from components.models import Call, Message, Offer, RecordEntry, Stream, Turn, d
 from components.models.statements import execute, fetch, insert, marks, table, update
 from components.tracing.background import uninterruptible
 from components.tracing.live import Live, stream_topic
-from components.tracing.requests import forget_requests, is_request, store_request
+from components.tracing.requests import forget_requests, is_request, store_requests
 from components.tracing.secrets import redact
 from components.tracing.spans import SpanSink, StoredSpan
 from components.tracing.throttle import Throttle
@@ -27,6 +27,10 @@ _DRAFT_INTERVAL = 0.04
 _SPANS_INTERVAL = 0.25
 _REPLACES_THE_EARLIER = "(id) DO UPDATE SET call_id = excluded.call_id, data = excluded.data"
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 5
+# Setting a column rewrites its indexes, even if its value is the same.
+_MAY_CHANGE = [
+    field.attname for field in Turn._meta.concrete_fields if field.name not in ("id", "stream", "started_at")
+]
 
 
 @dataclass(frozen=True)
@@ -117,10 +121,9 @@ class Trace:
                     insert(offer, on_conflict="DO NOTHING")
                 if not self._stored:
                     insert(turn)
-                elif not update(turn):
+                elif not update(turn, *_MAY_CHANGE):
                     raise DatabaseError("The turn's conversation has been erased.")
-                for request in requests:
-                    store_request(turn, request)
+                store_requests(turn, requests)
                 if self._stored_requests and not turn.spans:  # Its words have been erased.
                     forget_requests(turn)
                 for call in calls:

@@ -15,6 +15,7 @@ from components.models.fields import Level, new_id
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 TICK = timedelta(microseconds=1)
+_TOLD_AS_A_NOTE = frozenset({"by_hand", "of_handover", "notice", "refused", "sticker"})
 
 Name = Annotated[str, Field(max_length=255)]
 
@@ -186,8 +187,7 @@ class Said:
     @property
     def is_bots_own(self) -> bool:
         """Whether a model is to read it as its own words."""
-        told_as_a_note = {"by_hand", "of_handover", "notice", "refused", "sticker"}
-        return self.role == Message.Role.BOT and not self.marks.keys() & told_as_a_note
+        return self.role == Message.Role.BOT and _TOLD_AS_A_NOTE.isdisjoint(self.marks)
 
 
 def _for_requests(extra: dict[str, Any]) -> dict[str, Any]:

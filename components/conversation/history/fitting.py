@@ -20,7 +20,7 @@ _SHORTENED_MESSAGE = 0.125
 
 def fit(entries: Sequence[Entry], room: int) -> list[int]:
     """The tokens for each entry. Those that are left out, which are the oldest, get 0."""
-    fitting = _Fitting(entries, room)
+    fitting = _Fitting(entries, room, largest=max(int(room * _LARGEST_ENTRY), TOKENS_OF_A_STUB))
     for entry in entries:
         fitting.add(entry)
     return fitting.sizes
@@ -49,6 +49,7 @@ def share_out(sizes: Sequence[int], room: int) -> list[int]:
 class _Fitting:
     entries: Sequence[Entry]
     room: int
+    largest: int
     sizes: list[int] = field(default_factory=list)
     total: int = 0
     oldest: int = 0
@@ -62,8 +63,7 @@ class _Fitting:
             self.last_question = len(self.sizes)
         else:
             self.last_exchange = self.last_question
-        largest = max(int(self.room * _LARGEST_ENTRY), TOKENS_OF_A_STUB)
-        self.sizes.append(min(wording_of(entry).tokens, largest))
+        self.sizes.append(min(wording_of(entry).tokens, self.largest))
         self.total += self.sizes[-1]
         if self.total > self.room:
             self._make_room()

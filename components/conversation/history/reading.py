@@ -37,6 +37,8 @@ class Reader:
     """The one person who asks, if there is one."""
 
     def may_see(self, entry: Entry | Summary) -> bool:
+        if isinstance(entry, Said) and not entry.marks:  # As nearly all messages are.
+            return True
         only_for = None if isinstance(entry, Summary) else entry.only_for
         if only_for is not None and not (self.sender_id and self.sender_id == only_for):
             return False
@@ -169,9 +171,9 @@ class _Writer:
     def line_of(self, said: Said, size: int) -> str:
         if not self.reader.may_see(said):
             return wording.withheld(said)
-        text = wording_of(said).text
-        self.reading.has_partial_results |= "needed_level" in said.marks and is_cut(text)
-        return text if size >= wording_of(said).tokens else shortened(text, size)
+        whole = wording_of(said)
+        self.reading.has_partial_results |= "needed_level" in said.marks and is_cut(whole.text)
+        return whole.text if size >= whole.tokens else shortened(whole.text, size)
 
     def add_message(self, said: Said, size: int) -> None:
         is_whole = size >= wording_of(said).tokens
@@ -189,7 +191,7 @@ class _Writer:
         if not is_whole:
             files = files[: size // 2 // TOKENS_OF_A_PICTURE]
             size -= len(files) * TOKENS_OF_A_PICTURE
-        self.add(ROLE.USER, Text(self.line_of(said, size)), *(Picture(file["id"]) for file in files))
+        self.add(ROLE.USER, Text(self.line_of(said, size)), *[Picture(file["id"]) for file in files])
 
     def add_call(self, called: Called, size: int) -> None:
         arguments, observation = self._told(called, size)

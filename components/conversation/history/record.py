@@ -247,7 +247,8 @@ class Record:
         context = self._context
         history = [message for message in context.history_messages if isinstance(message, sdk.Message)]
         held = {*history, *context.unread_messages, *context.set_aside}
-        self._listed = {one: text for one, text in self._listed.items() if one not in context.aged_out}
+        for message in context.aged_out:
+            self._listed.pop(message, None)
         for position, (message, text) in enumerate(list(self._listed.items())):
             if message not in held:
                 del self._listed[message]

@@ -75,7 +75,7 @@ def tokens_of(value: Any) -> int:
 
 
 def pictures_of(said: Said) -> list[File]:
-    is_shown = said.role == Message.Role.USER and "refused" not in said.marks
+    is_shown = said.files and said.role == Message.Role.USER and "refused" not in said.marks
     return list(filter(is_picture, said.files)) if is_shown else []
 
 

@@ -52,9 +52,9 @@ def add_to_totals(usage: Usage, charges: Sequence[Charge] = ()) -> None:
     tasks: dict[tuple[str, str], TaskUsage] = {}
     people: dict[Payer, float] = defaultdict(float)
     for charge in charges:
-        task = tasks.setdefault(
-            (charge.task, charge.model), TaskUsage(hour=hour, task=charge.task, model=charge.model)
-        )
+        if (key := (charge.task, charge.model)) not in tasks:
+            tasks[key] = TaskUsage(hour=hour, task=charge.task, model=charge.model)
+        task = tasks[key]
         task.requests += 1
         task.cached_tokens += charge.tokens.cached
         for total in (usage, task):

@@ -1,15 +1,21 @@
 """Keeping a stream in memory true while other processes work on it too."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.db import IntegrityError
 
 from components.conversation.history.store import DEALT_WITH
 from components.conversation.streams.live_stream import LiveStream
 from components.models import Message, PolicyVersion, Process, Progress, Stream, Turn
-from components.models.statements import fetch, select, table
+from components.models.statements import fetch, insert, select, table
 
+_STILL_DRAINED_BY = f"""
+    id = %s AND (SELECT process FROM {table(Progress)} WHERE stream_id = %s) IS NOT DISTINCT FROM %s
+"""
+_TAKING_OVER = "(stream_id) DO UPDATE SET process = excluded.process, has_generator = false"
 _LATER_MESSAGES = f"""
     SELECT id, state, EXISTS (SELECT 1 FROM {table(Turn)} WHERE id = later.turn_id AND process = %s)
     FROM {table(Message)} later WHERE stream_id = %s AND id > %s ORDER BY id
@@ -41,16 +47,16 @@ class News:
 
 def place_bookmark(stream_id: str) -> Bookmark | None:
     """Before the stream is loaded. None while another worker may be changing it. For the database thread."""
-    if _is_another_living(process := _drained_by(stream_id)):
+    process, _ = _progress_of(stream_id)
+    if _is_another_living(process):
         return None
-    latest = Message.objects.filter(stream_id=stream_id).order_by("-pk").values_list("pk", flat=True)
-    return Bookmark(process, latest.first() or 0)
+    ((latest,),) = fetch(f"SELECT max(id) FROM {table(Message)} WHERE stream_id = %s", stream_id)
+    return Bookmark(process, latest or 0)
 
 
 def read_news(stream_id: str, bookmark: Bookmark) -> News | None:
     """What others have added. None if the stream must be loaded again. For the database thread."""
-    rows = select(Stream, "id = %s", stream_id)
-    if not rows or _drained_by(stream_id) != bookmark.process:
+    if not (rows := select(Stream, _STILL_DRAINED_BY, stream_id, stream_id, bookmark.process)):
         return None
     later = fetch(_LATER_MESSAGES, settings.PROCESS_ID, stream_id, bookmark.message)
     theirs: list[Message] = []
@@ -68,14 +74,13 @@ class Claim:
 
 
 def claim(stream_id: str) -> Claim:
-    """Only for the holder of the stream's job. Run it as one transaction."""
+    """Only for the holder of the stream's job. For the database thread."""
     previous, has_generator = _progress_of(stream_id)
     if has_generator and _is_another_living(previous):
         return Claim(previous, is_kept=True)
-    ours = {"process": settings.PROCESS_ID, "has_generator": False}
-    is_new = previous != settings.PROCESS_ID and not Progress.objects.filter(pk=stream_id).update(**ours)
-    if is_new and Stream.objects.filter(pk=stream_id).exists():
-        Progress.objects.create(stream_id=stream_id, **ours)
+    if previous != settings.PROCESS_ID:
+        with suppress(IntegrityError):  # The stream has been erased.
+            insert(Progress(stream_id=stream_id, process=settings.PROCESS_ID), on_conflict=_TAKING_OVER)
     return Claim(previous, PolicyVersion.current())
 
 
@@ -84,10 +89,6 @@ def disown(stream_id: str) -> None:
     no_one = -1 - secrets.randbits(52)  # Never the same, since a bookmark may hold the last.
     theirs = Progress.objects.filter(pk=stream_id).exclude(process=settings.PROCESS_ID)
     theirs.update(process=no_one, has_generator=False)
-
-
-def _drained_by(stream_id: str) -> int | None:
-    return _progress_of(stream_id)[0]
 
 
 def _progress_of(stream_id: str) -> tuple[int | None, bool]:

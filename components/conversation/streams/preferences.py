@@ -102,6 +102,8 @@ class Preferences:
         return switch is None or switch.is_on
 
     def _covering(self, stream: Stream | None) -> list[Assignment]:
+        if not self.assignments:
+            return []
         place = place_of(stream)
         return [assignment for assignment in self.assignments if covers(assignment, place)]
 

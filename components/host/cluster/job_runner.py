@@ -21,6 +21,7 @@ from procrastinate.manager import JobManager
 from procrastinate.worker import Worker
 from psycopg import AsyncConnection
 from psycopg.errors import RaiseException
+from psycopg_pool import AsyncConnectionPool
 
 from components.conversation.hub import Hub
 from components.conversation.runner import Crashes
@@ -74,6 +75,16 @@ async def _autocommit(connection: AsyncConnection[Any]) -> None:
     await connection.set_autocommit(True)
 
 
+async def _check_quietly(connection: AsyncConnection[Any]) -> None:
+    """Raises if the server has closed it. Procrastinate's own check would double its round trips."""
+    connection.pgconn.consume_input()  # The server's last words, if there are any.
+    connection.pgconn.consume_input()
+
+
+def _pool(**options: Any) -> AsyncConnectionPool[Any]:
+    return AsyncConnectionPool(**options | {"configure": _autocommit, "check": _check_quietly})
+
+
 def _queue_of(process_id: int) -> str:
     return f"process-{process_id}"
 
@@ -83,7 +94,7 @@ class JobRunner:
 
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
-        connector = PsycopgConnector(kwargs=connector_params(), configure=_autocommit, min_size=2, max_size=4)
+        connector = PsycopgConnector(pool_factory=_pool, kwargs=connector_params(), min_size=2, max_size=4)
         self._app = App(connector=connector)
         self._app.job_manager = _JobStore(self._app.connector)
         self._drain_job = self._app.task(name="drain", queue=_ANY_WORKER)(self._drain)
@@ -172,7 +183,7 @@ class JobRunner:
             await self._enqueue_later(stream_id, delay)
 
     async def _drain_here(self, stream_id: str) -> float | None:
-        claimed = await database.write(claim, stream_id)
+        claimed = await database.read(claim, stream_id)
         if claimed.is_kept and claimed.previous:
             await self._enqueue(stream_id, _queue_of(claimed.previous))
             return None

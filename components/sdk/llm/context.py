@@ -20,23 +20,28 @@ _ANYWHERE = (ROLE.SYSTEM, ROLE.TOOL)
 
 def in_valid_order(payloads: Sequence[LLMPayload]) -> list[LLMPayload]:
     """A copy in which each result names its call. Raises LLMContextError if the order is invalid."""
+    return with_results_matched([LLMPayload(payload.role, payload.content) for payload in payloads])
+
+
+def with_results_matched(payloads: Sequence[LLMPayload]) -> list[LLMPayload]:
+    """Like `in_valid_order`, but a payload that needs no change is not copied."""
     checked = []
     previous: ROLE | None = None
     unanswered: list[ToolCall] = []
     for payload in payloads:
-        role, content = payload.role, payload.content
+        role = payload.role
         if role not in _ANYWHERE:
             if previous is None and role != ROLE.USER:
                 raise LLMContextError("The conversation must start with a USER payload.")
             if role == previous == ROLE.ASSISTANT:
                 raise LLMContextError("An ASSISTANT payload must follow a USER or TOOL_RESULT payload.")
-            if role == ROLE.TOOL_RESULT:
-                content = [_answer(part, unanswered) for part in content]
-            else:
+            if role != ROLE.TOOL_RESULT:
                 _require_answered(unanswered)
                 unanswered = payload.parts(ToolCall)
+            elif (results := [_answer(part, unanswered) for part in payload.content]) != payload.content:
+                payload = LLMPayload(role, results)
             previous = role
-        checked.append(LLMPayload(role, content))
+        checked.append(payload)
     _require_answered(unanswered)
     return checked
 

@@ -13,7 +13,7 @@ from components.knowledge.index.full_text import counts_of
 from components.knowledge.index.tokens import digest, in_sample
 from components.models import Stream, Turn
 from components.retrieval.terms import terms_of
-from components.tracing.requests import load_requests, store_request
+from components.tracing.requests import load_requests, store_requests
 
 
 def tokens_as_they_were(text):
@@ -50,7 +50,7 @@ call_command("migrate", verbosity=0)
 with transaction.atomic():
     turn = Turn.objects.get(pk="old")
     later = {"messages": [asked, {"role": "user", "content": "And now?"}]}
-    store_request(turn, {"id": 1, "name": "chatter", "input": later})
+    store_requests(turn, [{"id": 1, "name": "chatter", "input": later}])
     search.index_turns([turn.pk])
     read = {
         "shown": turn.shown,
