@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from statistics import median
 
 from tests.benchmarks.runtime.console import Console, running_console
-from tests.benchmarks.runtime.peers.processes import FLOOR, PEERS, install_peers, running_peer
+from tests.benchmarks.runtime.peers.processes import FLOOR, PEERS, install_peers, running_peer, running_stack
 from tests.benchmarks.runtime.results import Result
 
 _WARM_UP = (5, 2)
@@ -16,6 +16,7 @@ def _race(base_url, rounds, conversations, turns, watched):
     with ExitStack() as stack:
         console = stack.enter_context(running_console(base_url))
         contenders = [console, *(stack.enter_context(running_peer(n, base_url)) for n in (*PEERS, FLOOR))]
+        contenders.insert(-1, stack.enter_context(running_stack(base_url)))
         costs = {contender.name: [] for contender in contenders}
         for contender in contenders:
             contender.run(*_WARM_UP, watched)

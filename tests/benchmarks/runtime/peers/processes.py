@@ -1,16 +1,22 @@
 """Starting the peers, in an environment of their own."""
 
+import asyncio
 import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import venv
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support.server import ROOT
+import psutil
+
+from tests.benchmarks.runtime.load import drive, new_chats
+from tests.support.server import ROOT, eventually
+from tests.support.services import free_port
 
 PEERS = {"OpenAI Agents SDK": "agents_sdk", "LangGraph": "lang_graph"}
 FLOOR = "Bare HTTP client"
@@ -44,11 +50,41 @@ class Peer:
         return json.loads(line)
 
 
+def _environment():
+    return {key: value for key, value in os.environ.items() if not key.startswith(_LEFT_OUT)}
+
+
 @contextmanager
 def running_peer(name, base_url):
-    environment = {key: value for key, value in os.environ.items() if not key.startswith(_LEFT_OUT)}
     with tempfile.TemporaryDirectory() as folder:
         command = [_PYTHON, "-m", f"{__package__}.{_MODULES[name]}", base_url, f"{folder}/peer.sqlite3"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, cwd=ROOT, env=environment, text=True, **pipes) as process:
+        with subprocess.Popen(command, cwd=ROOT, env=_environment(), text=True, **pipes) as process:
             yield Peer(name, process)
+
+
+@dataclass(frozen=True)
+class Stack:
+    process: psutil.Process
+    url: str
+    name = "Daphne, openai and SQLite alone"
+
+    def run(self, conversations, turns, watched=False):
+        """As a peer's, but the messages come by HTTP, as the console's do."""
+        before = sum(self.process.cpu_times()[:2])
+        seconds = asyncio.run(drive([self.url], "unused", new_chats(conversations), turns))
+        return seconds, sum(self.process.cpu_times()[:2]) - before
+
+
+@contextmanager
+def running_stack(base_url):
+    port = free_port()
+    command = [sys.executable, "-m", "daphne", "-v0", "-p", str(port), f"{__package__}.stack:application"]
+    with tempfile.TemporaryDirectory() as folder:
+        environment = _environment() | {"OPENAI_BASE_URL": base_url, "DATABASE": f"{folder}/stack.sqlite3"}
+        with psutil.Popen(command, cwd=ROOT, env=environment) as process:
+            try:
+                eventually(lambda: any(one.status == "LISTEN" for one in process.net_connections()))
+                yield Stack(process, f"http://127.0.0.1:{port}")
+            finally:
+                process.kill()
