@@ -2,6 +2,9 @@
 
 import zlib
 
+# Setting up the default level's tables takes twice as long as packing a trace, which comes out no smaller.
+_MEMORY_LEVEL = 5
+
 DICTIONARY = (
     '["default_chatter:action:send_text","default_chatter:action:pass_and_wait",'
     '"default_chatter:action:stop_conversation","echo_demo:tool:echo_formatter",'
@@ -42,7 +45,7 @@ DICTIONARY = (
 
 
 def pack(text: bytes) -> bytes:
-    packer = zlib.compressobj(zdict=DICTIONARY)
+    packer = zlib.compressobj(memLevel=_MEMORY_LEVEL, zdict=DICTIONARY)
     return packer.compress(text) + packer.flush()
 
 

@@ -4,6 +4,7 @@ import asyncio
 import errno
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from urllib.request import getproxies
 
@@ -70,7 +71,7 @@ class Transport:
     async def request(self, endpoint: Endpoint, path: str, body: Any = None) -> AsyncGenerator[bytes, None]:
         """POST the body, or GET if there is none, and yield each read. Raises Failure."""
         url = endpoint.base_url + path
-        timeout = httpx2.Timeout(endpoint.silence_seconds, connect=_CONNECT_SECONDS)
+        timeout = _timeout(endpoint.silence_seconds)
         content, content_type = _encoded(body)
         options: RequestOptions = {"headers": _credentials(endpoint) | content_type, "timeout": timeout}
         try:
@@ -97,6 +98,11 @@ class Transport:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+@lru_cache(16)  # Making one takes as long as decoding a short reply.
+def _timeout(silence_seconds: float | None) -> httpx2.Timeout:
+    return httpx2.Timeout(silence_seconds, connect=_CONNECT_SECONDS)
 
 
 def _encoded(body: Any) -> tuple[dict[str, Any], dict[str, str]]:

@@ -70,6 +70,7 @@ class _Checkpoints:
 class _Batch:
     work: list[Callable[[], Any]] = field(default_factory=list)
     jobs: list[Future[Any]] = field(default_factory=list)
+    sharing_a_commit: list[Callable[[], Any]] = field(default_factory=list)
 
 
 class _Threads:
@@ -88,14 +89,33 @@ class _Threads:
         """
         if not self._is_sqlite:
             return self._pool.submit(self._run, work)
-        loop = asyncio.get_running_loop()
-        if (batch := self._gathering.get(loop)) is None:
-            batch = self._gathering[loop] = _Batch()
-            loop.call_soon(self._hand_over, loop)
+        batch = self._batch()
         place = len(batch.work)
         batch.work.append(work)
         await asyncio.sleep(0)  # The hand-over comes first.
         return batch.jobs[place]
+
+    async def write_together(self, work: Callable[[], T]) -> T:
+        if not self._is_sqlite:  # PostgreSQL's transactions would hold each other's locks.
+            return await write(work)
+        batch = self._batch()
+        place = len(batch.sharing_a_commit)
+        batch.sharing_a_commit.append(work)
+        await asyncio.sleep(0)
+        shared = batch.jobs[-1]
+        if not shared.done():
+            await asyncio.gather(asyncio.shield(asyncio.wrap_future(shared)), return_exceptions=True)
+        if shared.exception() and len(batch.sharing_a_commit) > 1:
+            return await write(work)  # The fault may be another's.
+        result: T = shared.result()[place]
+        return result
+
+    def _batch(self) -> _Batch:
+        loop = asyncio.get_running_loop()
+        if (batch := self._gathering.get(loop)) is None:
+            batch = self._gathering[loop] = _Batch()
+            loop.call_soon(self._hand_over, loop)
+        return batch
 
     def _hand_over(self, loop: asyncio.AbstractEventLoop) -> None:
         """The event loop stands still for a moment, unless a long job is under way.
@@ -104,6 +124,8 @@ class _Threads:
         would pass the lock back and forth, which makes a turn cost half as much again.
         """
         batch = self._gathering.pop(loop)
+        if batch.sharing_a_commit:
+            batch.work.append(partial(_in_one_transaction, batch.sharing_a_commit))
         batch.jobs = [self._pool.submit(self._run, work) for work in batch.work]
         for _ in range(_MOST_MOMENTS_OF_STANDING_STILL):
             since = self._busy_since
@@ -136,6 +158,11 @@ class _Threads:
 _threads = cache(_Threads)
 
 
+@transaction.atomic
+def _in_one_transaction(works: list[Callable[[], T]]) -> list[T]:
+    return [work() for work in works]
+
+
 def on_failure(tidy_up: Callable[[], None]) -> None:
     """Have this run if the current job raises, once its transaction is over. Other threads have no job."""
     getattr(_job, "tidy_ups", []).append(tidy_up)
@@ -166,6 +193,15 @@ async def write(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     `tracing.background.uninterruptible`.
     """
     return await read(transaction.atomic(work), *args, **kwargs)
+
+
+async def write_with_others(work: Callable[[], T]) -> T:
+    """Like `write`, for work that can be run again once it has been rolled back.
+
+    On SQLite, all such work of one pass of the event loop shares a commit, which writes each page once. If
+    any of it raises, each is run again alone.
+    """
+    return await _threads().write_together(work)
 
 
 async def write_durably(work: Callable[[], T]) -> T:

@@ -1,7 +1,7 @@
 """SQL for the few statements that every turn runs. All of it is for the database thread.
 
 The ORM builds each query anew. Measured on SQLite, reading a row through it takes ten times the CPU or more,
-and updating one three times. Here the text is built once, and values still go through their fields.
+and updating one three times. Here the text is built once, and all but plain values go through their fields.
 No signals are sent, and `save` is not called.
 """
 
@@ -17,10 +17,13 @@ from django.db.models import Field, Model
 Row = TypeVar("Row", bound=Model)
 _Fields = tuple["Field[Any, Any]", ...]
 _Written = list[tuple["Field[Any, Any]", type | None]]
-"""Each field, with the type of the values that it would leave as they are."""
-_STORED_AS_IS: dict[type, type] = {
+"""Each field, with the type of the values that need not go through it."""
+_PLAIN_TYPES: dict[type, type] = {
+    models.BigAutoField: int,
+    models.BigIntegerField: int,
     models.BooleanField: bool,
     models.CharField: str,
+    models.DateTimeField: datetime,
     models.FloatField: float,
     models.PositiveBigIntegerField: int,
     models.PositiveIntegerField: int,
@@ -110,13 +113,14 @@ def _stored_values(row: Model, fields: _Written) -> list[Any]:
     connection, values = _this_thread.connection, []
     for field, plain_type in fields:
         value = getattr(row, field.attname)
-        is_plain = value is None or type(value) is plain_type
-        values.append(value if is_plain else field.get_db_prep_save(value, connection))
+        if value is not None and type(value) is not plain_type:
+            value = field.get_db_prep_save(value, connection)
+        values.append(moment(value) if plain_type is type(value) is datetime else value)
     return values
 
 
 def _written(fields: _Fields) -> _Written:
-    return [(field, _STORED_AS_IS.get(type(getattr(field, "target_field", field)))) for field in fields]
+    return [(field, _PLAIN_TYPES.get(type(getattr(field, "target_field", field)))) for field in fields]
 
 
 def _columns(fields: _Fields, after_each: str = "") -> str:

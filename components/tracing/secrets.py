@@ -28,11 +28,15 @@ _MAYBE_SECRET = re.compile(r"(keys?|\bpass|pwd|\bpat|auth|\bsig)\b")
 _LIKE_A_KEY = re.compile(r"(?=.*\d|.{20})[!-~]+")
 
 _secrets: set[str] = set()
+_unwanted_in_json = [rb"\u0000"]
+"""The secrets as JSON writes them, and NUL."""
 
 
 def remember_secret(secret: str) -> None:
-    if len(secret) >= _SHORTEST_SECRET:
+    if len(secret) >= _SHORTEST_SECRET and secret not in _secrets:
         _secrets.add(secret)
+        with suppress(orjson.JSONEncodeError):  # Then so does any value that holds it.
+            _unwanted_in_json.append(orjson.dumps(secret)[1:-1])
 
 
 def remember_named(name: str, value: str) -> None:
@@ -81,11 +85,11 @@ def _places_of(secret: str, text: str) -> Iterator[tuple[int, int]]:
 def scrub(value: Any) -> Any:
     """Any value as JSON data with no secret in it."""
     # Nearly every value is plain and clean, which orjson finds out many times faster than a walk.
-    with suppress(orjson.JSONEncodeError):
+    try:
         dumped = orjson.dumps(value, option=_ONLY_PLAIN)
-        if not any(orjson.dumps(text)[1:-1] in dumped for text in (*_secrets, "\x00")):
-            return orjson.loads(dumped)
-    return _scrub(value, ())
+    except orjson.JSONEncodeError:
+        return _scrub(value, ())
+    return _scrub(value, ()) if any(map(dumped.__contains__, _unwanted_in_json)) else orjson.loads(dumped)
 
 
 def _scrub(value: Any, _within: tuple[int, ...]) -> Any:

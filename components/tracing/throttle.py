@@ -7,21 +7,20 @@ from collections.abc import Callable
 
 
 class Throttle:
-    """Runs `action` at the first request, then at most once an interval while requests keep coming."""
+    """Runs an action at the first request, then at most once an interval while requests keep coming."""
 
-    def __init__(self, action: Callable[[], None], interval: float) -> None:
-        self._action = action
+    def __init__(self, interval: float) -> None:
         self._interval = interval
         self._planned: asyncio.TimerHandle | None = None
         self._ran_at = -math.inf
 
-    def request(self) -> None:
+    def request(self, action: Callable[[], None]) -> None:
         if self._planned:
             return
         if (early := self._ran_at + self._interval - time.monotonic()) > 0:
-            self._planned = asyncio.get_running_loop().call_later(early, self._run)
+            self._planned = asyncio.get_running_loop().call_later(early, self._run, action)
         else:
-            self._run()
+            self._run(action)
 
     def reset(self) -> None:
         """Forget a waiting request, and let the next one run at once."""
@@ -29,6 +28,6 @@ class Throttle:
             self._planned.cancel()
         self._planned, self._ran_at = None, -math.inf
 
-    def _run(self) -> None:
+    def _run(self, action: Callable[[], None]) -> None:
         self._planned, self._ran_at = None, time.monotonic()
-        self._action()
+        action()

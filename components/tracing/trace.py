@@ -3,8 +3,9 @@
 import asyncio
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from django.db import DatabaseError, OperationalError
@@ -22,6 +23,7 @@ from components.tracing.throttle import Throttle
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_Write = Callable[[Callable[[], T]], Awaitable[T]]
 
 _DRAFT_INTERVAL = 0.04
 _SPANS_INTERVAL = 0.25
@@ -62,9 +64,14 @@ class Trace:
         self.first_span = len(turn.spans)
         self._writing = asyncio.Lock()
         self._topic = stream_topic(turn.stream_id)
-        self._span_events = Throttle(lambda: live.publish_row(turn), _SPANS_INTERVAL)
-        self._draft_events = Throttle(self._publish_draft, _DRAFT_INTERVAL)
-        self.sink = SpanSink(turn.spans, self._spans_changed)
+        self._span_events = Throttle(_SPANS_INTERVAL)
+        self._draft_events = Throttle(_DRAFT_INTERVAL)
+        self._spans = turn.spans
+
+    @property
+    def sink(self) -> SpanSink:
+        """Made anew, since a trace that referred to itself would wait for the garbage collector."""
+        return SpanSink(self._spans, self._spans_changed)
 
     def show_draft(self, text: str, reasoning: str = "") -> None:
         if (text, reasoning) == (self.draft, self.reasoning):
@@ -73,7 +80,7 @@ class Trace:
             self._draft_events.reset()  # The first words, and their removal, never wait.
         self.draft, self.reasoning = text, reasoning
         if self.live.is_watched(self._topic):
-            self._draft_events.request()
+            self._draft_events.request(self._publish_draft)
 
     def keep(self, call: Call) -> None:
         """Show a call now and store it with the next commit. Only for calls with no side effect."""
@@ -88,8 +95,11 @@ class Trace:
         To give up would leave the turn or its call `running`, or its message read and unanswered.
         """
         before = dict(vars(moved)) if moved else {}
+        write: _Write[T] = database.write if moved else database.write_with_others
+        if durably:
+            write = database.write_durably
         try:
-            return await self._commit(work, durably)  # Setting up retries would cost more than this does.
+            return await self._commit(work, write)  # Setting up retries would cost more than this does.
         except OperationalError as error:
             logger.error("Turn %s waits for the database: %s", self.turn.id, error)
         patiently = AsyncRetrying(
@@ -97,7 +107,7 @@ class Trace:
             wait=wait_exponential(multiplier=_FIRST_RETRY_SECONDS, max=_LONGEST_RETRY_SECONDS),
             before=lambda _: vars(moved).update(before) if moved else None,
         )
-        result: T = await patiently(self._commit, work, durably)
+        result: T = await patiently(self._commit, work, write)
         return result
 
     def announce_end(self) -> None:
@@ -106,7 +116,7 @@ class Trace:
         self._span_events.reset()
         self.live.publish_row(self.turn)
 
-    async def _commit(self, work: Callable[[], T], durably: bool) -> T:
+    async def _commit(self, work: Callable[[], T], write: _Write[T]) -> T:
         async with self._writing:
             # The database thread gets copies, since the turn goes on meanwhile.
             turn, spans = copy.copy(self.turn), self.turn.spans
@@ -137,7 +147,7 @@ class Trace:
                     execute(f"{taken} WHERE id IN ({marks(read)})", turn.id, *read)
                 return work()
 
-            result = await (database.write_durably(store) if durably else database.write(store))
+            result = await write(store)
             self._stored = True
             self._stored_requests |= {request["id"] for request in requests}
             del self.read_messages[: len(read)]
@@ -149,7 +159,7 @@ class Trace:
 
     def _spans_changed(self) -> None:
         if self.live.is_watched(self._topic):
-            self._span_events.request()
+            self._span_events.request(partial(self.live.publish_row, self.turn))
 
     def _publish_draft(self) -> None:
         text, reasoning = redact(self.draft), redact(self.reasoning)

@@ -23,7 +23,9 @@ def message(text):
 @transaction.atomic
 def store(stream, messages, name="chatter"):
     turn = stream.turns.create(level=2, spans=[{"id": 0, "input": None}])
-    requests.store_requests(turn, [{"id": 0, "name": name, "input": {"messages": messages, "tools": ["look"]}}])
+    requests.store_requests(
+        turn, [{"id": 0, "name": name, "input": {"messages": messages, "tools": ["look"]}}]
+    )
     return turn.pk
 
 

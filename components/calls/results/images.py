@@ -15,24 +15,25 @@ _DEEPEST = 8
 async def deliver_images(value: Any, stream_id: str) -> Any:
     """Send each image in `value`, and return the value with a note in its place."""
     found: list[str] = []
-
-    def find(item: Any, depth: int, notes: dict[str, str]) -> Any:
-        if isinstance(item, Image) or (isinstance(item, str) and _DATA_URL.match(item)):
-            data = item.value if isinstance(item, Image) else item.partition(",")[2]
-            found.append(data)
-            return notes.get(data, "[an image that could not be sent]")
-        if isinstance(item, dict) and depth < _DEEPEST:
-            return {key: find(child, depth + 1, notes) for key, child in item.items()}
-        if isinstance(item, list | tuple) and depth < _DEEPEST:
-            return [find(child, depth + 1, notes) for child in item]
-        return item
-
     if isinstance(value, dict | list | tuple):
-        await in_own_thread(lambda: find(value, 0, {}))
+        await in_own_thread(lambda: _with_notes(value, found, {}))
     else:
-        find(value, 0, {})
+        _with_notes(value, found, {})
     if not found:
         return value
     images = list(dict.fromkeys(found))[:_MOST_IMAGES]
     sent = [data for data in images if await send_image(data, stream_id, processed_plain_text="[image]")]
-    return find(value, 0, dict.fromkeys(sent, "[an image, already sent to the chat]"))
+    return _with_notes(value, [], dict.fromkeys(sent, "[an image, already sent to the chat]"))
+
+
+def _with_notes(item: Any, found: list[str], notes: dict[str, str], depth: int = 0) -> Any:
+    """It adds each image to `found`."""
+    if isinstance(item, Image) or (isinstance(item, str) and _DATA_URL.match(item)):
+        data = item.value if isinstance(item, Image) else item.partition(",")[2]
+        found.append(data)
+        return notes.get(data, "[an image that could not be sent]")
+    if isinstance(item, dict) and depth < _DEEPEST:
+        return {key: _with_notes(child, found, notes, depth + 1) for key, child in item.items()}
+    if isinstance(item, list | tuple) and depth < _DEEPEST:
+        return [_with_notes(child, found, notes, depth + 1) for child in item]
+    return item

@@ -87,6 +87,8 @@ class ChatterRun:
                     attempted = await attempt_here(partial(self._advance, event))
                 if not outcome.done():
                     outcome.set_result(attempted if isinstance(attempted, Fault) else attempted.value)
+        except asyncio.CancelledError:
+            pass  # Its traceback would tie this run to its task, until the garbage collector came.
         finally:
             if self._generator:
                 await attempt_here(self._generator.aclose)

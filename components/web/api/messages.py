@@ -65,11 +65,13 @@ class NewMessage(BaseModel):
         return time
 
 
-class Stored(Schema):
+class Stored(BaseModel):
     stream_id: str
 
 
-class Reply(Schema):
+class Reply(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
     text: str
     demo: bool = Field(description="The demo model drove the turn.")
 
@@ -114,7 +116,7 @@ class StreamMessage(Reply):
 
 
 @router.post("messages", auth=Bearer("talk"), response={200: Answered, 202: Stored})
-async def post_message(request: Request, body: NewMessage) -> Status[dict[str, Any]]:
+async def post_message(request: Request, body: NewMessage) -> Status[Stored]:
     token, hub = token_of(request), request.console.hub
     chat = Chat(Stream.API, body.platform, body.chat_type, body.chat_id)
     level = _level(hub.gate.policy, token, body)
@@ -134,23 +136,18 @@ async def post_message(request: Request, body: NewMessage) -> Status[dict[str, A
     )
     if not body.wait or not body.reply:
         await receive(hub, incoming)
-        return Status(202, {"stream_id": chat.stream_id})
+        return Status(202, Stored(stream_id=chat.stream_id))
     try:
         async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
             answer = await receive_and_wait(hub, incoming)
     except TimeoutError:
-        return Status(202, {"stream_id": chat.stream_id})
+        return Status(202, Stored(stream_id=chat.stream_id))
     turn = answer.turn
     error = in_english(turn.error) if "read" in token.rights else ""
+    replies = list(map(Reply.model_validate, answer.replies))
     return Status(
         200,
-        {
-            "stream_id": chat.stream_id,
-            "turn_id": turn.id,
-            "status": turn.status,
-            "error": error,
-            "replies": answer.replies,
-        },
+        Answered(stream_id=chat.stream_id, turn_id=turn.id, status=turn.status, error=error, replies=replies),
     )
 
 
