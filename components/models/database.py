@@ -27,7 +27,7 @@ T = TypeVar("T")
 _SECONDS_IN_LINE = 10
 _SECONDS_OF_A_SHORT_JOB = 0.02
 _MOST_MOMENTS_OF_STANDING_STILL = 5
-_CHANGED_ROWS_BETWEEN_CHECKPOINTS = 500
+_CHANGED_ROWS_BETWEEN_CHECKPOINTS = 1500
 # PostgreSQL does by default. Its other levels wait for the disk too, and some for a standby.
 _WAIT_FOR_THE_DISK = """
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
@@ -125,7 +125,7 @@ class _Threads:
         """
         batch = self._gathering.pop(loop)
         if batch.sharing_a_commit:
-            batch.work.append(partial(_in_one_transaction, batch.sharing_a_commit))
+            batch.work.append(partial(self._in_one_transaction, batch.sharing_a_commit))
         batch.jobs = [self._pool.submit(self._run, work) for work in batch.work]
         for _ in range(_MOST_MOMENTS_OF_STANDING_STILL):
             since = self._busy_since
@@ -134,6 +134,14 @@ class _Threads:
             with suppress(TimeoutError):
                 batch.jobs[-1].exception(_SECONDS_OF_A_SHORT_JOB)
                 return
+
+    def _in_one_transaction(self, works: list[Callable[[], T]]) -> list[T]:
+        results = []
+        with transaction.atomic():
+            for work in works:
+                self._busy_since = time.monotonic()  # Many short jobs make no long one.
+                results.append(work())
+        return results
 
     def _run(self, work: Callable[[], T]) -> T:
         self._busy_since = time.monotonic()
@@ -156,11 +164,6 @@ class _Threads:
 
 
 _threads = cache(_Threads)
-
-
-@transaction.atomic
-def _in_one_transaction(works: list[Callable[[], T]]) -> list[T]:
-    return [work() for work in works]
 
 
 def on_failure(tidy_up: Callable[[], None]) -> None:
