@@ -291,6 +291,18 @@ def test_a_stream_goes_on_when_the_end_of_its_job_cannot_be_stored_at_once(clust
     assert chat.say("third")["status"] == "succeeded"
 
 
+def test_a_connection_to_the_queue_that_was_closed_while_idle_is_not_used(cluster):
+    (chat := cluster.web.chat()).say("first")
+    ended = cluster.web.query(
+        "SELECT pg_terminate_backend(activity.pid, 5000) FROM pg_stat_activity activity"
+        " JOIN components_process process ON application_name = 'mofox-' || process.id"
+        " WHERE role <> 'worker' AND strpos(query, 'procrastinate_defer') > 0"
+    )
+    assert (True,) in ended
+    assert chat.say("second")["status"] == "succeeded"
+    assert "Could not wake" not in cluster.output
+
+
 def test_reminders_that_either_worker_sets_come_once_and_join_the_history(cluster):
     chats = [cluster.web.chat() for _ in range(4)]
     for chat in chats:
