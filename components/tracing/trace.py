@@ -58,6 +58,8 @@ class Trace:
         self.offer: Offer | None = None
         self.draft = ""
         self.reasoning = ""
+        self.is_quiet = False
+        """Pages hear nothing of its spans."""
         self._stored = not turn._state.adding
         self._stored_requests: set[int] = set()
         """The ids of their spans."""
@@ -158,7 +160,7 @@ class Trace:
             return result
 
     def _spans_changed(self) -> None:
-        if self.live.is_watched(self._topic):
+        if not self.is_quiet and self.live.is_watched(self._topic):
             self._span_events.request(partial(self.live.publish_row, self.turn))
 
     def _publish_draft(self) -> None:

@@ -20,7 +20,6 @@ from components.models.statements import update
 from components.runtime.events import Verdict
 from components.sdk.aliases import as_in_events
 from components.sdk.events import EventDecision, EventType, Params, Subscription
-from components.tracing.spans import SpanSink
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,13 @@ async def _screen(
     # So that a crash cannot make a handler's sends happen twice.
     scope.batch = _Screened(row)
     # Pages hear nothing of this turn yet, since most often it is folded into the chatter's.
-    live_sink, trace.sink = trace.sink, SpanSink(trace.turn.spans, lambda: None)
+    trace.is_quiet = True
 
     verdict = await _handle(hub, caller, [one for one in handlers if one.weight > 0], params)
     message = _in_place_of(original, verdict.params["message"], row)
     command = None if verdict.stopped_by else match_command(hub, stream, message.text)
     if taker := command[0].signature if command else verdict.stopped_by:
-        trace.sink = live_sink
+        trace.is_quiet = False
         await _consume(hub, caller, row, taker)
     if command:
         with caller.acting():

@@ -29,7 +29,6 @@ from components.models import Message, Turn, database
 from components.models.phrase import Phrase, in_english
 from components.models.statements import update
 from components.sdk.history import as_plain_name
-from components.tracing.spans import SpanSink
 
 _MOST_VOICES = 3
 _PLACEHOLDER = "[voice]"
@@ -82,7 +81,7 @@ def _open_quiet_turn(hub: Hub, stream: LiveStream, row: Message, message: sdk.Me
     turn = new_turn(stream, "", message)
     turn.spans = stream.inbox.early_spans.pop(row.message_id, [])
     caller = open_turn(hub, stream, turn, Origin.of_message(row), message)
-    caller.turn.trace.sink = SpanSink(turn.spans, lambda: None)
+    caller.turn.trace.is_quiet = True
     return caller
 
 
