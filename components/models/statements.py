@@ -62,10 +62,13 @@ def _run(sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
     if connection.connection is None:
         connection.ensure_connection()
     with connection.wrap_database_errors:
-        cursor = connection.connection.execute(
-            _for_sqlite(sql) if connection.vendor == "sqlite" else sql, values
-        )
-        rows = cursor.fetchall() if cursor.description else []
+        if connection.vendor == "sqlite":
+            cursor = connection.connection.execute(_for_sqlite(sql), values)
+            rows = cursor.fetchall()
+        else:
+            # This cursor sends the values apart. Django's would first write each into the statement.
+            cursor = connection.Database.Cursor(connection.connection).execute(sql, values)
+            rows = [] if cursor.rownumber is None else cursor.fetchall()
     return cursor.rowcount, rows
 
 

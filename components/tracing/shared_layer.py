@@ -13,6 +13,9 @@ from components.tracing.background import Background
 
 logger = logging.getLogger(__name__)
 
+_SECONDS_FOR_THE_UNHEARD = 0.1
+_MOST_UNHEARD = 10_000
+
 _sending = Background(gettext_noop("updating open pages"))
 
 
@@ -32,13 +35,14 @@ class _Connection(RedisSingleShardConnection):  # type: ignore[misc]
         if not self._is_broken():
             await super().unsubscribe(channel)
 
-    async def publish_all(self, messages: list[tuple[str, bytes]]) -> None:
+    async def publish_all(self, messages: list[tuple[str, bytes]]) -> list[int]:
+        """How many processes heard each."""
         async with self._lock:
             self._ensure_redis()
             pipeline = self._redis.pipeline(transaction=False)
             for channel, message in messages:
                 pipeline.publish(channel, message)
-            await pipeline.execute()
+            return list(await pipeline.execute())
 
     def _is_broken(self) -> bool:
         return bool(self._subscribed_to) and not self._pubsub.connection.is_connected
@@ -51,6 +55,7 @@ class SharedLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
         super().__init__(*arguments, **options)
         self._is_down = False
         self._outbox: list[tuple[str, dict[str, Any]]] = []
+        self._unheard: set[str] = set()
         self._sender: asyncio.Task[None] | None = None
 
     def _get_layer(self) -> Any:
@@ -66,18 +71,34 @@ class SharedLayer(RedisPubSubChannelLayer):  # type: ignore[misc]
         await self._or_drop(self._get_layer().group_send(group, message))
 
     def post(self, group: str, message: dict[str, Any]) -> None:
-        """Send it soon, in order."""
+        """Send it soon, in order. If no one heard the group's last, it waits a moment for company."""
         self._outbox.append((group, message))
-        if self._sender is None or self._sender.done():
+        if group not in self._unheard:
+            self._send_now()
+        elif len(self._outbox) == 1:
+            asyncio.get_running_loop().call_later(_SECONDS_FOR_THE_UNHEARD, self._send_now)
+
+    def _send_now(self) -> None:
+        if self._outbox and (self._sender is None or self._sender.done()):
             self._sender = _sending.spawn(self._send_outbox())
 
     async def _send_outbox(self) -> None:
-        """What has gathered goes in one round trip. A cluster has one Redis."""
-        layer = self._get_layer()
         while self._outbox:
             events, self._outbox = self._outbox, []
-            messages = [(layer._get_group_channel_name(group), self.serialize(one)) for group, one in events]
-            await self._or_drop(layer._shards[0].publish_all(messages))
+            await self._or_drop(self._publish(events))
+
+    async def _publish(self, events: list[tuple[str, dict[str, Any]]]) -> None:
+        """In one round trip. A cluster has one Redis."""
+        layer = self._get_layer()
+        messages = [(layer._get_group_channel_name(group), self.serialize(one)) for group, one in events]
+        hearers = await layer._shards[0].publish_all(messages)
+        if len(self._unheard) > _MOST_UNHEARD:
+            self._unheard.clear()
+        for (group, _), count in zip(events, hearers, strict=True):
+            if count:
+                self._unheard.discard(group)
+            else:
+                self._unheard.add(group)
 
     async def group_discard(self, group: str, channel: str) -> None:
         await self._or_drop(self._get_layer().group_discard(group, channel))

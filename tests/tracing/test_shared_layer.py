@@ -24,6 +24,21 @@ async def until_heard(layer, group, channel):
         heard = hearing.result()
 
 
+async def test_a_group_that_no_one_heard_loses_nothing_once_it_is_watched():
+    with running_redis() as url:
+        layer = SharedLayer(hosts=[url])
+        async with asyncio.timeout(60):
+            await layer.group_add("watched", first := await layer.new_channel())
+            layer.post("unwatched", {"type": "lost"})
+            await until_heard(layer, "watched", first)
+            await layer.group_add("unwatched", second := await layer.new_channel())
+            await until_heard(layer, "watched", first)  # By then the second subscription is in place too.
+            for number in range(3):
+                layer.post("unwatched", {"type": "news", "number": number})
+            assert [(await layer.receive(second))["number"] for _ in range(3)] == [0, 1, 2]
+        await layer.flush()
+
+
 async def test_only_the_task_that_receives_connects_again():
     """If a page that comes or goes did, both tasks would read the handshake, and publishing would stall."""
     connecting, has_tried = [], asyncio.Event()

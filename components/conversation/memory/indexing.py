@@ -101,8 +101,11 @@ def settle(keys: Sequence[int], preferences: Preferences) -> None:
     for row in rows:
         by_stream[row.stream_id].append(row)
     items, passed_over = [], []
-    for stream in select(Stream, f"id IN ({marks(list(by_stream))})", *by_stream):
-        reset, wants_vector = last_reset(stream.id), preferences.remembers(stream)
+    among = f"IN ({marks(list(by_stream))})"
+    resets = select(RecordEntry, f"stream_id {among} AND kind = 'reset' ORDER BY placed_at", *by_stream)
+    last_resets = {reset.stream_id: reset for reset in resets}
+    for stream in select(Stream, f"id {among}", *by_stream):
+        reset, wants_vector = last_resets.get(stream.id), preferences.remembers(stream)
         for row in by_stream[stream.id]:
             is_closed = row.role == Role.BOT and row.turn_id in closed_turns
             if stream.replay or is_closed or not _is_talk(row) or _was_reset(row, reset):

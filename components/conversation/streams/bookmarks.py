@@ -12,6 +12,11 @@ from components.conversation.streams.live_stream import LiveStream
 from components.models import Message, PolicyVersion, Process, Progress, Stream, Turn
 from components.models.statements import fetch, insert, select, table
 
+_AS_IT_STANDS = f"""
+    SELECT process, has_generator, policy.version
+    FROM (SELECT coalesce(max(number), 0) AS version FROM {table(PolicyVersion)}) policy
+    LEFT JOIN {table(Progress)} ON stream_id = %s
+"""
 _STILL_DRAINED_BY = f"""
     id = %s AND (SELECT process FROM {table(Progress)} WHERE stream_id = %s) IS NOT DISTINCT FROM %s
 """
@@ -47,7 +52,7 @@ class News:
 
 def place_bookmark(stream_id: str) -> Bookmark | None:
     """Before the stream is loaded. None while another worker may be changing it. For the database thread."""
-    process, _ = _progress_of(stream_id)
+    ((process, _, _),) = fetch(_AS_IT_STANDS, stream_id)
     if _is_another_living(process):
         return None
     ((latest,),) = fetch(f"SELECT max(id) FROM {table(Message)} WHERE stream_id = %s", stream_id)
@@ -75,13 +80,13 @@ class Claim:
 
 def claim(stream_id: str) -> Claim:
     """Only for the holder of the stream's job. For the database thread."""
-    previous, has_generator = _progress_of(stream_id)
+    ((previous, has_generator, policy_version),) = fetch(_AS_IT_STANDS, stream_id)
     if has_generator and _is_another_living(previous):
         return Claim(previous, is_kept=True)
     if previous != settings.PROCESS_ID:
         with suppress(IntegrityError):  # The stream has been erased.
             insert(Progress(stream_id=stream_id, process=settings.PROCESS_ID), on_conflict=_TAKING_OVER)
-    return Claim(previous, PolicyVersion.current())
+    return Claim(previous, policy_version)
 
 
 def disown(stream_id: str) -> None:
@@ -89,11 +94,6 @@ def disown(stream_id: str) -> None:
     no_one = -1 - secrets.randbits(52)  # Never the same, since a bookmark may hold the last.
     theirs = Progress.objects.filter(pk=stream_id).exclude(process=settings.PROCESS_ID)
     theirs.update(process=no_one, has_generator=False)
-
-
-def _progress_of(stream_id: str) -> tuple[int | None, bool]:
-    found = fetch(f"SELECT process, has_generator FROM {table(Progress)} WHERE stream_id = %s", stream_id)
-    return found[0] if found else (None, False)
 
 
 def _is_another_living(process: int | None) -> bool:

@@ -82,7 +82,8 @@ async def _check_quietly(connection: AsyncConnection[Any]) -> None:
 
 
 def _pool(**options: Any) -> AsyncConnectionPool[Any]:
-    return AsyncConnectionPool(**options | {"configure": _autocommit, "check": _check_quietly})
+    options.update(configure=_autocommit, check=_check_quietly)
+    return AsyncConnectionPool(**options)
 
 
 def _queue_of(process_id: int) -> str:
