@@ -24,6 +24,8 @@ from django.db.models import QuerySet
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# They compete for the interpreter's lock. With eight, a busy worker's turn took a sixth more CPU.
+_THREADS_FOR_POSTGRESQL = 3
 _SECONDS_IN_LINE = 10
 _SECONDS_OF_A_SHORT_JOB = 0.02
 _MOST_MOMENTS_OF_STANDING_STILL = 5
@@ -77,7 +79,8 @@ class _Threads:
     def __init__(self) -> None:
         self._is_sqlite = connection.vendor == "sqlite"
         # SQLite has one writer, and a queue is faster than its sleep-and-retry lock.
-        self._pool = ThreadPoolExecutor(1 if self._is_sqlite else 8, thread_name_prefix="database")
+        threads = 1 if self._is_sqlite else _THREADS_FOR_POSTGRESQL
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="database")
         self._busy_since: float | None = None
         self._checkpoints = _Checkpoints()
         self._gathering: dict[asyncio.AbstractEventLoop, _Batch] = {}
