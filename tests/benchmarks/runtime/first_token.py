@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from statistics import median, quantiles
+from contextlib import AsyncExitStack, asynccontextmanager
+from statistics import median
 
 import aiohttp
 
 from components.sdk import ChatStream
 from tests.benchmarks.runtime.console import running_console
+from tests.benchmarks.runtime.release import running_release
 from tests.benchmarks.runtime.results import Result
 
 _WARM_UP_ROUNDS = 3
@@ -43,23 +45,33 @@ async def _provider_alone(client):
     return elapsed
 
 
-async def _added_milliseconds(console, provider, rounds):
-    url, added = console.server.url, []
+@asynccontextmanager
+async def _playground_of(console):
+    url = console.server.url
     headers = {"Cookie": console.cookie, "X-CSRFToken": console.login.http.cookies["mofox_csrf"]}
     async with (
         aiohttp.ClientSession(url, headers=headers) as browser,
         browser.ws_connect(f"/ws/playground/{_STREAM_ID}/", origin=url) as socket,
-        aiohttp.ClientSession(provider) as client,
     ):
+        yield browser, socket
+
+
+async def _added_milliseconds(consoles, provider, rounds):
+    """For each console. They take turns."""
+    async with aiohttp.ClientSession(provider) as client, AsyncExitStack() as stack:
+        added = {await stack.enter_async_context(_playground_of(console)): [] for console in consoles}
         for _ in range(_WARM_UP_ROUNDS + rounds):
-            ours = await _through_the_playground(browser, socket)
-            await asyncio.sleep(_SECONDS_TO_GO_IDLE)
-            added.append(1000 * (ours - await _provider_alone(client)))
-    return added[_WARM_UP_ROUNDS:]
+            for playground, times in added.items():
+                ours = await _through_the_playground(*playground)
+                await asyncio.sleep(_SECONDS_TO_GO_IDLE)
+                times.append(1000 * (ours - await _provider_alone(client)))
+    return [times[_WARM_UP_ROUNDS:] for times in added.values()]
 
 
 def first_token(provider, quick):
-    with running_console(f"{provider}/direct/v1", tools=0) as console:
-        added = asyncio.run(_added_milliseconds(console, provider, 20 if quick else 60))
-    found = f"{median(added):.1f} ms (90th percentile {quantiles(added, n=10)[-1]:.1f})"
-    yield Result("Delay added before the first token, median", found, "12 ms", median(added) <= 12)
+    base_url = f"{provider}/direct/v1"
+    with running_console(base_url, tools=0) as console, running_release(base_url) as release:
+        added, at_first = asyncio.run(_added_milliseconds([console, release], provider, 20 if quick else 60))
+    ratio = median(added) / median(at_first)
+    found = f"{median(added):.1f} ms, {ratio:.2f} times the first release's {median(at_first):.1f}"
+    yield Result("Delay added before the first token, median", found, "1.1 times", ratio <= 1.1)
