@@ -156,7 +156,7 @@ class Completion:
 
         try:
             async with self.attempts.one(endpoint, _PATH):
-                reads = transport.request(endpoint, _PATH, body)
+                reads = transport.request(endpoint, _PATH, body, minds_silence=False)
                 await _read(reads, decoder, announce_news, endpoint.silence_seconds)
                 reply = decoder.finish()
         except (Failure, asyncio.CancelledError) as error:

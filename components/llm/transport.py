@@ -68,10 +68,15 @@ class Transport:
             ) from None
         self._client = _NeutralClient(api_key="unused", base_url="unused:", max_retries=0, http_client=http)
 
-    async def request(self, endpoint: Endpoint, path: str, body: Any = None) -> AsyncGenerator[bytes, None]:
-        """POST the body, or GET if there is none, and yield each read. Raises Failure."""
+    async def request(
+        self, endpoint: Endpoint, path: str, body: Any = None, minds_silence: bool = True
+    ) -> AsyncGenerator[bytes, None]:
+        """POST the body, or GET if there is none, and yield each read. Raises Failure.
+
+        Without `minds_silence` the caller keeps that time, which spares aiohttp three timers for each read.
+        """
         url = endpoint.base_url + path
-        timeout = _timeout(endpoint.silence_seconds)
+        timeout = _timeout(endpoint.silence_seconds if minds_silence else None)
         content, content_type = _encoded(body)
         options: RequestOptions = {"headers": _credentials(endpoint) | content_type, "timeout": timeout}
         try:

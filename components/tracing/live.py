@@ -4,7 +4,6 @@ An event holds a whole row or a whole draft, never a difference, so a page that 
 by the next.
 """
 
-import copy
 from collections import Counter
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ import orjson
 from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 from components.models import Call, Message, Turn
 
@@ -39,6 +39,14 @@ def visitors_topic(platform_or_stream_id: str) -> str:
 def handover_topic(stream_id: str) -> str:
     """Whether the bot or a person has a stream, in no more detail than its user may know."""
     return f"handover.{stream_id}"
+
+
+def snapshot(row: Row) -> Row:
+    """Its fields as they are now. `copy.copy` takes five times as long, and a turn makes about ten."""
+    copy = object.__new__(type(row))
+    vars(copy).update(vars(row), _state=ModelState())
+    copy._state.fields_cache = dict(row._state.fields_cache)
+    return copy
 
 
 def pack(row: Model, whole: bool = False) -> bytes:
@@ -90,6 +98,6 @@ class Live:
         if isinstance(row, Turn) and row.ended_at:
             topics.append(TURNS)
         if watched := [topic for topic in topics if self.is_watched(topic)]:
-            carried = pack(row) if settings.IN_CLUSTER else copy.copy(row)
+            carried = pack(row) if settings.IN_CLUSTER else snapshot(row)
             for topic in watched:
                 self.publish(topic, type(row).__name__.lower(), row=carried)

@@ -1,7 +1,6 @@
 """The record of a running turn. It gathers in memory and is written in a few transactions."""
 
 import asyncio
-import copy
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 from components.models import Call, Message, Offer, RecordEntry, Stream, Turn, database
 from components.models.statements import execute, fetch, insert, marks, table, update
 from components.tracing.background import uninterruptible
-from components.tracing.live import Live, stream_topic
+from components.tracing.live import Live, snapshot, stream_topic
 from components.tracing.requests import forget_requests, is_request, store_requests
 from components.tracing.secrets import redact
 from components.tracing.spans import SpanSink, StoredSpan
@@ -121,7 +120,7 @@ class Trace:
     async def _commit(self, work: Callable[[], T], write: _Write[T]) -> T:
         async with self._writing:
             # The database thread gets copies, since the turn goes on meanwhile.
-            turn, spans = copy.copy(self.turn), self.turn.spans
+            turn, spans = snapshot(self.turn), self.turn.spans
             turn.spans = [span | {"input": None} if is_request(span) else dict(span) for span in spans]
             requests = [s for s in spans if is_request(s) and s["id"] not in self._stored_requests]
             calls = [call for call in self.unsaved_calls.values() if call.ended_at]

@@ -4,7 +4,6 @@ from django.conf import settings
 
 from components.conversation.briefing.notes import Question
 from components.conversation.hub import Hub
-from components.conversation.memory import facts
 from components.conversation.memory.places import is_followed_here, is_on
 from components.conversation.memory.unasked import Recollection, as_the_original_had, id_of, recollect
 from components.models import Message, RecordEntry, database
@@ -21,7 +20,7 @@ async def bring_memories(hub: Hub, question: Question, tokens: int) -> str:
     row = hub.streams[stream.id].inbox.rows.get(question.messages[-1].message_id)
     marks = (row and row.marks) or {}
     is_a_copy = bool(stream.replay or marks.get("asked_again"))
-    if not (marks.get("recalled") if is_a_copy else await _has_anything(hub, question)):
+    if not (marks.get("recalled") if is_a_copy else _has_anything(hub, question)):
         return ""
 
     with span("recall", "", {"query": question.text[:_TRACED_CHARACTERS]}) as step:
@@ -40,12 +39,12 @@ async def bring_memories(hub: Hub, question: Question, tokens: int) -> str:
     return found.text()
 
 
-async def _has_anything(hub: Hub, question: Question) -> bool:
-    """A conversation that fits its room and has no facts pays only this one quick query."""
+def _has_anything(hub: Hub, question: Question) -> bool:
+    """A conversation that fits its room and has no facts pays nothing."""
     stream = question.turn.stream
-    if question.held.older_before or is_followed_here(hub, stream):
-        return True
-    return await database.read(facts.has_any, stream.id)
+    return bool(
+        question.held.older_before or hub.streams[stream.id].has_facts or is_followed_here(hub, stream)
+    )
 
 
 def _keep_note(question: Question, row: Message, found: Recollection) -> None:

@@ -38,6 +38,8 @@ class LiveStream:
     """Its past has changed in the database, so the next drain loads it again."""
     may_have_approved_calls: bool = True
     """While false, a drain spares itself the query."""
+    has_facts: bool = True
+    """Looked up with each drain's work. While false, a turn spares itself a search of memory."""
     steps: int = 0
     restarts: bool = False
     """A plugin has asked for a new generator at the next step."""

@@ -10,6 +10,7 @@ from components.conversation.handover.catching_up import catch_up, ends_a_handov
 from components.conversation.hub import Hub
 from components.conversation.inbound import bursts
 from components.conversation.inbound.screen import admit
+from components.conversation.memory import facts
 from components.conversation.streams.live_stream import LiveStream
 from components.conversation.streams.progress import store_progress
 from components.conversation.turns.put_aside import count_failure
@@ -22,10 +23,12 @@ from components.models import Call, Message, database
 class _Work:
     approved: Call | None
     messages: list[Message]
+    has_facts: bool
 
 
 def _load_work(stream_id: str, known: list[int], with_calls: bool) -> _Work:
-    return _Work(next_approved_call(stream_id) if with_calls else None, unanswered_messages(stream_id, known))
+    approved = next_approved_call(stream_id) if with_calls else None
+    return _Work(approved, unanswered_messages(stream_id, known), facts.has_any(stream_id))
 
 
 async def drain(hub: Hub, stream_id: str) -> float | None:
@@ -41,7 +44,9 @@ async def drain(hub: Hub, stream_id: str) -> float | None:
 async def _drain(hub: Hub, stream: LiveStream) -> float | None:
     inbox = stream.inbox
     with_calls, stream.may_have_approved_calls = stream.may_have_approved_calls, False
+    stream.has_facts = False
     work = await database.read(_load_work, stream.row.id, inbox.known, with_calls)
+    stream.has_facts |= work.has_facts
     if work.approved:
         stream.may_have_approved_calls = True
         await run_approved(hub, stream, work.approved)

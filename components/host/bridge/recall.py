@@ -75,6 +75,7 @@ class SdkRecall:
 
         await make_origin_final()
         kept = await database.write(keep)
+        stream.has_facts = True
         self.hub.index.changed.set()
         return _fact_of(kept)
 
