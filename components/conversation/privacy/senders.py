@@ -34,11 +34,15 @@ class Sender:
         )
         return written.exclude(stream__transport=Stream.REPLAY)
 
+    def streams(self) -> QuerySet[Stream]:
+        """Those in which a message bears their id, without replays."""
+        theirs = Message.objects.filter(sender_id=self.id, stream=OuterRef("pk"))
+        return Stream.objects.filter(Exists(theirs), platform=self.platform).exclude(transport=Stream.REPLAY)
+
     def turns(self) -> QuerySet[Turn]:
         """Those that took a message of theirs, or the outcome of a call that they asked for."""
-        theirs = Message.objects.filter(sender_id=self.id)
-        streams = Stream.objects.filter(Exists(theirs.filter(stream=OuterRef("pk"))), platform=self.platform)
-        taken = theirs.exclude(role=Message.Role.BOT).values("turn_id")
+        streams = self.streams()
+        taken = Message.objects.filter(sender_id=self.id, stream__in=streams).exclude(role=Message.Role.BOT)
         # The cast has SQLite go through those streams in an index. Looking up each turn takes thrice as long.
-        turns = Turn.objects.alias(key=Cast("pk", TextField())).filter(key__in=taken)
-        return turns.filter(stream__in=streams.exclude(transport=Stream.REPLAY))
+        turns = Turn.objects.alias(key=Cast("pk", TextField())).filter(key__in=taken.values("turn_id"))
+        return turns.filter(stream__in=streams)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Count, Exists, F, Func, OuterRef, QuerySet, Sum
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -25,6 +25,15 @@ def named_in(parameters: QueryDict) -> Sender | None:
     return sender if sender.platform and sender.id else None
 
 
+def _where_they_wrote(sender: Sender) -> QuerySet[Stream]:
+    """The latest first, each with the `count` of their messages and the key of the `latest`."""
+    written = Message.objects.filter(sender_id=sender.id, stream=OuterRef("pk"), role=Message.Role.USER)
+    # Plain functions, since an aggregate would have each message compared with the last, to group them.
+    count, latest = (written.values(total=Func("pk", function=name)) for name in ("count", "max"))
+    streams = sender.streams().filter(Exists(written))
+    return streams.annotate(count=count, latest=latest).order_by("-latest")
+
+
 def _spending(sender: Sender) -> dict[str, dict[str, Any]]:
     """By stream id. A turn that answered several people counts in full for each of them."""
     by_stream = sender.turns().values("stream")
@@ -39,21 +48,18 @@ def _spending(sender: Sender) -> dict[str, dict[str, Any]]:
 def person(request: Request) -> HttpResponse:
     if (sender := named_in(request.GET)) is None:
         return redirect("people")
-    spoken = sender.messages().values("stream").annotate(count=Count("*"), latest=Max("pk"))
-    page, spent = page_of(request, spoken.order_by("-latest")), _spending(sender)
-    streams = Stream.objects.in_bulk([row["stream"] for row in page.rows])
-    latest = Message.objects.filter(pk__in=[row["latest"] for row in page.rows])
+    page, spent = page_of(request, _where_they_wrote(sender)), _spending(sender)
+    latest = Message.objects.filter(pk__in=[stream.latest for stream in page.rows])
     times = dict(latest.values_list("stream", "created_at"))
     places = [
-        row
-        | {
+        {
             "stream": stream,
             "url": page_url(stream),
+            "count": stream.count,
             "spent": spent.get(stream.pk),
             "last": times.get(stream.pk),
         }
-        for row in page.rows
-        if (stream := streams.get(row["stream"]))
+        for stream in page.rows
     ]
     context = {
         "sender": sender,
