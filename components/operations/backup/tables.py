@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from zipfile import ZipFile
 
@@ -34,6 +34,15 @@ from components.operations.backup.layout import TABLES, Manifest, Table
 from components.packing import unpack
 
 _ROWS_AT_ONCE = 200
+# Most values are of these, and their fields would only take time to hand them back.
+_STORED_AS_WRITTEN: dict[type, type] = {
+    models.BooleanField: bool,
+    models.CharField: str,
+    models.TextField: str,
+}
+_PLAIN_INDEXES = """
+    SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%' ORDER BY rowid
+"""
 
 
 def write_tables(archive: ZipFile) -> tuple[list[Migration], dict[str, Table]]:
@@ -70,7 +79,8 @@ def load_tables(archive: ZipFile, manifest: Manifest) -> None:
             cursor.execute(statement)
         for name, model in by_table.items():
             try:
-                _load_table(archive, model, manifest.tables[name])
+                with _indexed_afterwards(name):
+                    _load_table(archive, model, manifest.tables[name])
             except (DataError, IntegrityError) as error:
                 raise CommandError(f"The database refused a row of {name}: {error}") from None
         for statement in connection.ops.sequence_reset_sql(no_style(), list(by_table.values())):
@@ -139,10 +149,27 @@ def _as_text(value: object) -> str:
     return duration_iso_string(value) if isinstance(value, timedelta) else str(value)
 
 
+@contextmanager
+def _indexed_afterwards(table: str) -> Iterator[None]:
+    """SQLite makes an index of all rows several times faster than it adds them to one."""
+    if not sqlite_file():
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(_PLAIN_INDEXES, [table])
+        indexes = cursor.fetchall()
+        for name, _ in indexes:
+            cursor.execute(f"DROP INDEX {connection.ops.quote_name(name)}")
+        yield
+        for _, statement in indexes:
+            cursor.execute(statement)
+
+
 def _load_table(archive: ZipFile, model: Any, table: Table) -> None:
     # Plain SQL, since saving a model would stamp its `auto_now` fields afresh.
     name, quote = model._meta.db_table, connection.ops.quote_name
     columns, places = ", ".join(map(quote, table.columns)), ", ".join(["%s"] * len(table.columns))
+    insert = f"INSERT INTO {quote(name)} ({columns}) VALUES ({places})"
     readers = [_reader(_fields(model)[column]) for column in table.columns]
     with archive.open(f"{TABLES}{name}.jsonl") as member, connection.cursor() as cursor:
         rows = (
@@ -153,7 +180,10 @@ def _load_table(archive: ZipFile, model: Any, table: Table) -> None:
             for line in member
         )
         while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            cursor.executemany(f"INSERT INTO {quote(name)} ({columns}) VALUES ({places})", batch)
+            if sqlite_file():  # It writes out a full-text index after each statement.
+                cursor.execute(insert + f", ({places})" * (len(batch) - 1), [*chain.from_iterable(batch)])
+            else:
+                cursor.executemany(insert, batch)
     if (count := model._base_manager.count()) != table.rows:
         raise CommandError(f"The backup is damaged: {name} has {count} rows, and should have {table.rows}.")
 
@@ -167,7 +197,10 @@ def _reader(field: Any) -> Callable[[Any], Any]:
         return lambda text: packed_for(text.encode(), database)
     if isinstance(field, models.JSONField):
         return str
-    return lambda value: field.get_db_prep_save(field.to_python(value), database)
+    plain = _STORED_AS_WRITTEN.get(type(getattr(field, "target_field", field)))
+    return lambda value: (
+        value if type(value) is plain else field.get_db_prep_save(field.to_python(value), database)
+    )
 
 
 def other_sessions() -> int:
