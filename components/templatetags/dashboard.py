@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache, lru_cache
+from html import escape
 from typing import Any
 
 from django import template
 from django.forms import BaseForm, BaseFormSet
 from django.template.defaultfilters import stringfilter
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language, gettext
 from lucide.templatetags.lucide import lucide
 
@@ -104,6 +106,18 @@ def _badge(value: str, language: str | None) -> str:
 def word(value: str) -> str:
     """The label of a stored choice, such as a risk or a kind."""
     return str(KINDS.get(value) or gettext(str(value))) if value else ""
+
+
+@register.simple_tag
+def mode_buttons(row: Any, cell: Any) -> str:
+    """Those of a cell of the policy grid. They are hundreds, which is slow in a template's loop."""
+    start = escape(f"{row.entry.signature}-{cell.platform}")
+    buttons = (
+        f'<button id="{start}-{mode}" class="{mode}" name="mode" value="{mode}"'
+        f' aria-pressed="{"true" if mode == cell.mode else "false"}">{escape(word(mode))}</button>'
+        for mode in row.modes
+    )
+    return SafeString("".join(buttons))
 
 
 @register.simple_tag

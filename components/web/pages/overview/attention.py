@@ -1,6 +1,7 @@
 """What needs a person's attention, and what the console is connected to."""
 
 from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -26,9 +27,13 @@ class Trouble:
 
 def troubled_usables(gate: Gate, since: datetime) -> list[Trouble]:
     """The resting ones first, then those that failed most often."""
-    failed = Call.objects.filter(status=Call.Status.FAILED, created_at__gte=since)
-    failed = failed.exclude(stream__transport=Stream.REPLAY)
-    failures = dict(failed.values_list("signature").annotate(count=Count("*")))
+    failed = Call.objects.filter(status=Call.Status.FAILED).values_list("signature")
+    is_recent = Q(created_at__gte=since)
+    # Each of these has an index. One query that left out the replays would read every failed call.
+    everywhere = failed.filter(is_recent).annotate(count=Count("*"))
+    replays = Stream.objects.filter(transport=Stream.REPLAY)
+    in_replays = failed.filter(stream__in=replays).annotate(count=Count("pk", filter=is_recent))
+    failures = Counter(dict(everywhere)) - Counter(dict(in_replays))
     troubles = [
         Trouble(signature, failures.get(signature, 0), gate.health.resting_until(signature))
         for signature in gate.registry.catalog.usables

@@ -1,16 +1,17 @@
 """The stored totals, added up by the hours or days of the site's time zone."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+from itertools import pairwise
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from django.utils import timezone
 
 from components.models import Usage
+from components.models.statements import fetch, moment, table
 
 _SUMMED = ("turns", "failed_turns", "seconds", "input_tokens", "output_tokens", "cost")
+_NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,20 @@ def last_days(count: int) -> dict[datetime, str]:
 
 
 def add_up(labels: dict[datetime, str]) -> list[Period]:
-    # Times are compared as UTC text, since making thousands of datetimes would be most of the page's work.
-    starts = [f"{start:%Y-%m-%d %H:%M:%S}" for start in labels]
-    stored = Usage.objects.filter(start__gte=min(labels)).values_list(Cast("start", TextField()), *_SUMMED)
-    quarters: list[list[list[float]]] = [[] for _ in starts]
-    for start, *amounts in stored:
-        quarters[bisect_right(starts, start) - 1].append(amounts)
-    return [
-        Period(label, *map(sum, zip(*rows, strict=True)))
-        for label, rows in zip(labels.values(), quarters, strict=True)
-    ]
+    """The last period has no end. The database adds, since 90 days have thousands of quarters of an hour."""
+    bounds = [moment(bound) for pair in pairwise([*labels, _NEVER]) for bound in pair]
+    periods = ", ".join(f"({number}, %s, %s)" for number in range(len(labels)))
+    rows = fetch(
+        f"SELECT column1, {', '.join(f'sum({name})' for name in _SUMMED)}"
+        f" FROM (VALUES {periods}) AS period JOIN {table(Usage)} ON start >= column2 AND start < column3"
+        " GROUP BY column1",
+        *bounds,
+    )
+    # PostgreSQL gives a sum of large integers as a decimal.
+    totals = {
+        number: [int(one) if isinstance(one, Decimal) else one for one in sums] for number, *sums in rows
+    }
+    return [Period(label, *totals.get(number, ())) for number, label in enumerate(labels.values())]
 
 
 def total_of(periods: list[Period]) -> Period:
