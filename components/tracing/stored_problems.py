@@ -63,15 +63,8 @@ _UNDELIVERED = {
 
 
 def stored_problems() -> list[Problem]:
-    found = [*_of_plugins(), *_of_platforms()]
-    # Building the full queries takes over half of a look, and there is seldom a row that they could find.
-    if Message.objects.filter(state=Message.State.PARKED).exists():
-        found += _of_messages()
-    if Delivery.objects.filter(state__in=(Delivery.State.WAITING, *_FAILED)).exists():
-        found += _of_replies()
-    found += [*budget_problems(), *site_problems(), *_of_sites_secrets()]
-    if Handover.objects.filter(state=Handover.State.MISSED).exists():
-        found += _of_handovers()
+    found = [*_of_plugins(), *_of_platforms(), *_of_messages(), *_of_replies()]
+    found += [*budget_problems(), *site_problems(), *_of_sites_secrets(), *_of_handovers()]
     if settings.IN_CLUSTER and all(process.role != Process.Role.WORKER for process in Process.living()):
         found.append(_problem(Source.WORKERS, "", phrase(_NO_WORKER)))
     return found
@@ -83,6 +76,9 @@ def is_mcp_server(plugin: Plugin) -> bool:
 
 def unanswered() -> QuerySet[Message]:
     """The last day's parked messages whose senders still wait for an answer."""
+    parked = Message.objects.filter(state=Message.State.PARKED)
+    if not parked.exists():  # There is seldom one, and the whole query is slow to build.
+        return parked.none()
     later = {"stream": OuterRef("stream"), "placed_at__gt": OuterRef("placed_at")}
     reset = RecordEntry.objects.filter(kind=RecordEntry.Kind.RESET, **later)
     answered_by_hand = Message.objects.filter(marks__has_key="by_hand", **later)
@@ -97,11 +93,8 @@ def unanswered() -> QuerySet[Message]:
     )
     # A chat client has had its error, and repeats the request itself.
     of_a_chat_client = Exchange.objects.filter(pk=OuterRef("message_id"))
-    parked = Message.objects.filter(
-        _ADDRESSES_THE_BOT,
-        state=Message.State.PARKED,
-        created_at__gte=timezone.now() - _SHOWN_FOR,
-        stream__paused=False,
+    parked = parked.filter(
+        _ADDRESSES_THE_BOT, created_at__gte=timezone.now() - _SHOWN_FOR, stream__paused=False
     )
     return (
         parked.exclude(stream__transport__in=(Stream.PLAYGROUND, Stream.REPLAY))
@@ -112,7 +105,9 @@ def unanswered() -> QuerySet[Message]:
 
 def undelivered() -> dict[str, QuerySet[Delivery]]:
     """Replies that have waited unusually long, and the last day's failures in chats not reached since."""
-    now = timezone.now()
+    unsent, now = Delivery.objects.filter(state__in=(Delivery.State.WAITING, *_FAILED)), timezone.now()
+    if not unsent.exists():  # As in `unanswered`.
+        return dict.fromkeys(_UNDELIVERED, unsent.none())
     # Or an alert that cannot be sent would be the cause of the next.
     replies = Delivery.objects.exclude(message__message_id__startswith=ALERT_PREFIX)
     reached = Delivery.objects.filter(
@@ -184,6 +179,8 @@ def _of_messages() -> Iterator[Problem]:
 def _of_handovers() -> Iterator[Problem]:
     """Those of the last day, until someone takes a conversation again."""
     missed = Handover.objects.filter(state=Handover.State.MISSED, ended_at__gte=timezone.now() - _SHOWN_FOR)
+    if not missed.exists():  # As in `unanswered`.
+        return
     taken_since = Handover.objects.filter(taken_at__gt=OuterRef("ended_at"))
     found = missed.exclude(Exists(taken_since)).aggregate(count=Count("*"), since=Min("ended_at"))
     if found["count"]:
