@@ -17,14 +17,14 @@ from pathlib import Path
 
 import django
 
+from tests.benchmarks.runtime.console import wait_for_the_index
 from tests.support.provider import ScriptedProvider
-from tests.support.server import Server, eventually
+from tests.support.server import Server
 from tests.web.every_page import every_page, fill, take_real_turns, write_departments
 from tests.web.support import Login
 
 PROMISED_MS = 150
 _TEAM = 20
-_NOT_INDEXED = "SELECT 1 FROM components_message WHERE recallable IS NULL LIMIT 1"
 
 
 def processor_seconds(process):
@@ -68,7 +68,7 @@ def main():
             fill(server, options.turns, _TEAM)
         with server:
             # Or the pages would be timed beside the indexing of the whole history.
-            eventually(lambda: not server.query(_NOT_INDEXED), timeout=1800)
+            wait_for_the_index(server, timeout=1800)
             times = measure(server, options.rounds)
     print(f"{'median':>7} {'most':>7} {'CPU':>7}  ms; load average {os.getloadavg()[0]:.1f}")
     rows = []

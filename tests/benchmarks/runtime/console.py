@@ -39,7 +39,7 @@ _STORED = (
 )
 _NOT_INDEXED = (
     "SELECT 1 FROM components_message WHERE recallable IS NULL"
-    " UNION SELECT 1 FROM components_turn WHERE searchable IS NULL"
+    " UNION ALL SELECT 1 FROM components_turn WHERE searchable IS NULL LIMIT 1"
 )
 
 
@@ -48,6 +48,10 @@ def write_tools(plugins_folder, count=5):
     tools = [(TOOL, TOOL_DESCRIPTION, "city"), *((*tool, "query") for tool in other_tools(count - 1))]
     source = (_TOOL_SOURCE.format(name=n, description=d, parameter=p, result=FORECAST) for n, d, p in tools)
     write_plugin(plugins_folder, "shop", "".join(source))
+
+
+def wait_for_the_index(server, timeout=300):
+    eventually(lambda: not server.query(_NOT_INDEXED), timeout=timeout)
 
 
 class Console:
@@ -90,7 +94,7 @@ class Console:
         return seconds, self._cpu_after_run - before[0]
 
     def wait_for_the_index(self):
-        eventually(lambda: not self.server.query(_NOT_INDEXED), timeout=300)
+        wait_for_the_index(self.server)
 
     def cpu_seconds_left_over(self):
         """What it has spent outside its runs, once all that they stored is in the search index."""
