@@ -1,6 +1,5 @@
 """What Daphne leaves unbounded: a request's body, a visitor's frames, and what waits for a slow browser."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -13,9 +12,7 @@ from daphne.server import Server
 from daphne.ws_protocol import WebSocketProtocol
 from django.conf import settings
 
-from components.runtime.disk import DISK_IS_FULL, is_full_disk
-
-logger = logging.getLogger(__name__)
+from components.runtime.disk import DISK_IS_FULL, is_full_disk, log_full_disk
 
 _PAGE_SOCKETS = b"/ws/"
 _VISITOR_SOCKETS = b"/ws/chat/"
@@ -67,7 +64,7 @@ class _Request(WebRequest):  # type: ignore[misc]
         except OSError as error:
             if not is_full_disk(error):
                 raise
-            logger.error("A request's body found the disk full: %s", error)
+            log_full_disk(error)
             unfinished, self.content = self.content, BytesIO()
             if unfinished:
                 with suppress(OSError):  # Closing tries the write once more.

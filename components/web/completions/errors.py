@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from components.conversation.exchanges.reply_feed import NoAnswer, StillWorking
 from components.conversation.inbound.receive import Refused, TooFast, TooLarge
 from components.models import Token
-from components.runtime.disk import DISK_IS_FULL, is_full_disk
+from components.runtime.disk import DISK_IS_FULL, is_full_disk, log_full_disk
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ def as_api_error(error: Exception, token: Token | None) -> ApiError:
             logger.error("A chat client's request failed in the database: %s", error)
             return ApiError(503, "database_unavailable", "The database is locked, full or out of reach.")
         case OSError() if is_full_disk(error):
-            logger.error("A chat client's request found the disk full: %s", error)
+            log_full_disk(error)
             return ApiError(503, "disk_full", DISK_IS_FULL)
         case OSError():
             raise error
