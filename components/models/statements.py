@@ -8,7 +8,7 @@ No signals are sent, and `save` is not called.
 import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -35,8 +35,9 @@ _PLAIN_TYPES: dict[type, type] = {
 class _OfThisThread(threading.local):
     """Django's own look-up of the connection costs as much as a short statement."""
 
-    def __init__(self) -> None:
-        self.connection: Any = connections[DEFAULT_DB_ALIAS]
+    @cached_property
+    def connection(self) -> Any:
+        return connections[DEFAULT_DB_ALIAS]
 
 
 _this_thread = _OfThisThread()
