@@ -1,7 +1,7 @@
 """What needs a person's attention, and what the console is connected to."""
 
-from collections.abc import Sequence
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
