@@ -23,6 +23,7 @@ _UNUSUAL_SOURCE = re.compile(
     | ~~ | ``` | [\\\r\0{_LETTER}]
     | [{PUNCTUATION}] (?:_|\*(?!\*))    # Italics that may end in Chinese punctuation.
     | ^[^|\n]+\|                   # A table with no outer bars.
+    | ^[\ \t]*\|[\ \t]*$             # A row that has only begun.
     | ^[-+*>\d.)\ \t]{{80}}          # Nesting with no end.
     """,
     re.VERBOSE | re.MULTILINE,
@@ -55,7 +56,8 @@ def start_of_last_block(text: str) -> int:
     """How much of the text is finished, however it goes on."""
     if "\n" not in text or "\r" in text:
         return 0
-    source = text.replace("<", "(")  # A tag begins no block of ours.
+    # A tag begins no block of ours. Nor does the first bar of a row, at which this parser ends its table.
+    source = text.replace("<", "(").rstrip("| \t")
     # The last event ends the last block, and has the range of all of it.
     last = deque(_PARSER.events_with_range(source), maxlen=1)
     before = source.encode()[: last[0][1]["start"]].decode() if last else ""

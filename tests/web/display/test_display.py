@@ -34,6 +34,13 @@ def test_a_streamed_answer_looks_as_it_would_if_rendered_whole():
         assert without_layout(shown) == without_layout(to_html(text))
 
 
+def test_a_table_stays_one_when_a_piece_ends_at_the_start_of_a_row():
+    head = "| a | b |\n|---|---|\n"
+    texts = [f"{head}|", f"{head}| 1 | 2 |\n| ", f"{head}| 1 | 2 |\n| 3 | 4 |"]
+    for text, shown in zip(texts, shown_after_each(texts), strict=True):
+        assert without_layout(shown) == without_layout(parsed_to_html(text))
+
+
 def without_layout(html):
     return re.sub(r"\s*(</?(?:p|li|[ou]l|[bh]r|h\d|blockquote|t[a-z]+)\b[^>]*>)\s*", r"\1", html)
 
