@@ -31,8 +31,8 @@ frames.addEventListener("frame", ({ detail: frame }) => {
   if (frame.trace) byId("trace").innerHTML = frame.trace;
   if ("running" in frame) byId("stop").hidden = byId("working").hidden = !frame.running;
   if ("running" in frame || "draft" in frame) noteProgress();
-  if (frame.offer) put(byId("offer"), parse(frame.offer));
   if (frame.changed === "turns") {
+    frame.offer ? put(byId("offer"), parse(frame.offer)) : refresh("offer");
     byId("manage").hidden = false;
     bringToTop();
   }

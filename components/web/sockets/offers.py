@@ -12,8 +12,8 @@ _drawn: dict[object, str] = {}
 
 
 async def offer_html(turn: Turn) -> str | None:
-    """None if it has none, as while it runs."""
-    if not turn.offer_id:
+    """None while it runs, and if it is not a chatter's: a command or a summary says nothing of the next."""
+    if not turn.offer_id or ":chatter:" not in turn.director:
         return None
     key = (get_language(), turn.offer_id, str(turn.shown))
     if key not in _drawn:

@@ -151,3 +151,13 @@ def test_a_long_answer_arrives_whole_in_the_frame_that_ends_its_draft(model, log
         frame = frame_where(socket, lambda frame: frame.get("draft", "unchanged") is None)
     assert answer in frame["items"][-1]
     chat.last_turn()
+
+
+def test_a_command_does_not_pass_its_empty_offer_off_as_the_chatters(login):
+    chat = Playground(login)
+    with login.socket(f"/ws/playground/{chat.stream_id}/") as socket:
+        frame_where(socket, lambda frame: frame.get("whole"))
+        chat.post("/help")
+        frame = frame_where(socket, lambda frame: frame.get("changed") == "turns")
+    assert ":command:" in chat.last_turn()["director"]
+    assert frame["offer"] is None
