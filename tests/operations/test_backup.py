@@ -119,6 +119,10 @@ def altered(target, members=None, **fields):
     return target
 
 
+def without_turns(tables):
+    return tables | {"components_turn": tables["components_turn"] | {"rows": 0}}
+
+
 def test_a_bad_backup_is_refused_and_leaves_the_home_as_it_was(home, tmp_path):
     names = (tmp_path / f"{number}.zip" for number in range(100))
     (cut := next(names)).write_bytes(BACKUP.read_bytes()[:-100])
@@ -131,6 +135,7 @@ def test_a_bad_backup_is_refused_and_leaves_the_home_as_it_was(home, tmp_path):
         altered(next(names), {"home/secret_key": None}): "is damaged",
         altered(next(names), {"tables/components_call.jsonl": None}): "It has no tables/components_call",
         altered(next(names), {"tables/components_price.jsonl": b""}): "components_price has 0 rows",
+        altered(next(names), {"tables/components_turn.jsonl": b""}, tables=without_turns): "foreign key",
         altered(next(names), format=lambda number: number + 1): "newer version",
         altered(next(names), migrations=lambda known: [*known, ["components", "9999_x"]]): "newer version",
         altered(next(names), {"home/../../../../escaped": b""}, **one_more): "leaves the home",

@@ -70,7 +70,8 @@ def load_tables(archive: ZipFile, manifest: Manifest) -> None:
     by_table = _models(executor.loader.project_state(list(manifest.migrations)))
     if _columns(by_table) != {name: set(table.columns) for name, table in manifest.tables.items()}:
         raise CommandError("The backup's tables are not those of the migrations that it names.")
-    with transaction.atomic(), connection.cursor() as cursor:
+    # Keys are checked at the end. Row by row, SQLite would search tables that have no indexes yet.
+    with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
         if not sqlite_file():
             # A migration in the same transaction may have made them immediate.
             cursor.execute("SET CONSTRAINTS ALL DEFERRED")
