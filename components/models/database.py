@@ -29,7 +29,7 @@ _THREADS_FOR_POSTGRESQL = 3
 _SECONDS_IN_LINE = 10
 _SECONDS_OF_A_SHORT_JOB = 0.02
 _MOST_MOMENTS_OF_STANDING_STILL = 5
-_CHANGED_ROWS_BETWEEN_CHECKPOINTS = 1500
+_CHANGED_ROWS_BETWEEN_CHECKPOINTS = 500
 # PostgreSQL does by default. Its other levels wait for the disk too, and some for a standby.
 _WAIT_FOR_THE_DISK = """
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'

@@ -5,10 +5,9 @@ and updating one three times. Here the text is built once, and all but plain val
 No signals are sent, and `save` is not called.
 """
 
-import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
@@ -32,17 +31,6 @@ _PLAIN_TYPES: dict[type, type] = {
 }
 
 
-class _OfThisThread(threading.local):
-    """Django's own look-up of the connection costs as much as a short statement."""
-
-    @cached_property
-    def connection(self) -> Any:
-        return connections[DEFAULT_DB_ALIAS]
-
-
-_this_thread = _OfThisThread()
-
-
 def table(model: type[Model]) -> str:
     return f'"{model._meta.db_table}"'
 
@@ -58,7 +46,7 @@ def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
 
 def _run(sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
     """It goes straight to the driver, since Django's cursor costs more than most of these statements."""
-    connection = _this_thread.connection
+    connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.validate_no_broken_transaction()
     if connection.connection is None:
         connection.ensure_connection()
@@ -84,12 +72,12 @@ def marks(values: Sequence[object]) -> str:
 
 def moment(value: datetime) -> Any:
     """A time as a statement's value."""
-    return _this_thread.connection.ops.adapt_datetimefield_value(value)
+    return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
 
 
 def select(model: type[Row], where: str, *values: Any) -> list[Row]:
     """`where` may go on with ORDER BY and LIMIT."""
-    connection, (columns, converters) = _this_thread.connection, _reading(model)
+    connection, (columns, converters) = connections[DEFAULT_DB_ALIAS], _reading(model)
     rows = [list(row) for row in fetch(f"SELECT {columns} FROM {table(model)} WHERE {where}", *values)]
     for row in rows:
         for position, convert, column in converters:
@@ -114,12 +102,14 @@ def update(row: Model, *names: str) -> bool:
 
 
 def _stored_values(row: Model, fields: _Written) -> list[Any]:
-    connection, values = _this_thread.connection, []
+    connection, values = connections[DEFAULT_DB_ALIAS], []
     for field, plain_type in fields:
         value = getattr(row, field.attname)
         if value is not None and type(value) is not plain_type:
             value = field.get_db_prep_save(value, connection)
-        values.append(moment(value) if plain_type is type(value) is datetime else value)
+        elif isinstance(value, datetime):
+            value = connection.ops.adapt_datetimefield_value(value)
+        values.append(value)
     return values
 
 
