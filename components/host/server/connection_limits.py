@@ -107,7 +107,8 @@ class _Socket(WebSocketProtocol):  # type: ignore[misc]
     def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
         """Write at once if nothing waits to be written, which halves the cost of a small frame.
 
-        Twisted would first have the event loop watch the socket, and write on its next pass.
+        Twisted would first have the event loop watch the socket, and write on its next pass. Its buffer is
+        private, so Twisted has an upper bound.
         """
         line = self.transport
         waits = self.send_queue or line.dataBuffer or line._tempDataLen
