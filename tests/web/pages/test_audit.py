@@ -31,14 +31,14 @@ def log(console, actor, action, subject, before, after):
     [
         (
             "en",
-            "Separate approver|Separate approver|No|Yes|Level|user|operator|Platform|Every platform"
-            "|Condition|when amount is over 100|Mode|on|ask|How talkative|Reserved|Talkative"
+            "Separate approver|Separate approver|No|Yes|Level|user|operator|Mode|on|ask|Platform|Every platform"
+            "|Condition|when amount is over 100|How talkative|Reserved|Talkative"
             "|1. Output tokens|5|6|Repeat|Once|Every day|a:action:b · gone|mode|on|paused|true",
         ),
         (
             "zh-hans",
-            "审批人回避|审批人回避|否|是|级别|用户|操作员|平台|所有平台|条件|当 amount 大于 100"
-            "|模式|开启|询问|健谈程度|话少|话多|1. 输出 token 上限|5|6"
+            "审批人回避|审批人回避|否|是|级别|用户|操作员|模式|开启|询问|平台|所有平台"
+            "|条件|当 amount 大于 100|健谈程度|话少|话多|1. 输出 token 上限|5|6"
             "|重复|仅一次|每天|a:action:b · gone|mode|on|paused|true",
         ),
     ],
@@ -56,7 +56,8 @@ def test_names_and_values_are_in_words_but_a_calls_arguments_are_not(
         [
             ("options", "separate_approver", {"separate_approver": False}, {"separate_approver": True}),
             ("level", "", 2, 3),
-            ("policy", "", rule | {"mode": "on"}, rule | {"mode": "ask"}),
+            # PostgreSQL gives shorter keys first.
+            ("policy", "", {"mode": "on"} | rule, {"mode": "ask"} | rule),
             ("manner", "", {"talkativeness": "rarely"}, {"talkativeness": "often"}),
             ("task", "", [{"max_tokens": 5}], [{"max_tokens": 6}]),
             ("schedule", "", {"repeat": ""}, {"repeat": "every day"}),
