@@ -31,8 +31,8 @@ def log(console, actor, action, subject, before, after):
     [
         (
             "en",
-            "Separate approver|Separate approver|No|Yes|Level|user|operator|Mode|on|ask|Platform|Every platform"
-            "|Condition|when amount is over 100|How talkative|Reserved|Talkative"
+            "Separate approver|Separate approver|No|Yes|Level|user|operator|Mode|on|ask"
+            "|Platform|Every platform|Condition|when amount is over 100|How talkative|Reserved|Talkative"
             "|1. Output tokens|5|6|Repeat|Once|Every day|a:action:b · gone|mode|on|paused|true",
         ),
         (
