@@ -113,8 +113,13 @@ def _stored_values(row: Model, fields: _Written) -> list[Any]:
     return values
 
 
+def plain_type_of(field: "Field[Any, Any]") -> type | None:
+    """The type of the values that the field would only take time to hand back."""
+    return _PLAIN_TYPES.get(type(getattr(field, "target_field", field)))
+
+
 def _written(fields: _Fields) -> _Written:
-    return [(field, _PLAIN_TYPES.get(type(getattr(field, "target_field", field)))) for field in fields]
+    return [(field, plain_type_of(field)) for field in fields]
 
 
 def _columns(fields: _Fields, after_each: str = "") -> str:

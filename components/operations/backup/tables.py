@@ -30,16 +30,11 @@ from components.host.server.database import (
 )
 from components.host.server.new_tables import covered_migrations, create_tables
 from components.models.fields import PackedJSONField, packed_for
+from components.models.statements import plain_type_of
 from components.operations.backup.layout import TABLES, Manifest, Table
 from components.packing import unpack
 
 _ROWS_AT_ONCE = 200
-# Most values are of these, and their fields would only take time to hand them back.
-_STORED_AS_WRITTEN: dict[type, type] = {
-    models.BooleanField: bool,
-    models.CharField: str,
-    models.TextField: str,
-}
 _PLAIN_INDEXES = """
     SELECT name, sql FROM sqlite_master WHERE tbl_name = %s AND sql LIKE 'CREATE INDEX %%' ORDER BY rowid
 """
@@ -198,7 +193,7 @@ def _reader(field: Any) -> Callable[[Any], Any]:
         return lambda text: packed_for(text.encode(), database)
     if isinstance(field, models.JSONField):
         return str
-    plain = _STORED_AS_WRITTEN.get(type(getattr(field, "target_field", field)))
+    plain = plain_type_of(field)
     return lambda value: (
         value if type(value) is plain else field.get_db_prep_save(field.to_python(value), database)
     )
