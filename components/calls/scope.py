@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, Protocol
 
@@ -133,7 +133,7 @@ class TurnScope:
 
     def act_for(self, origin: Origin) -> None:
         self.origin, self.trace.turn.level = origin, origin.level
-        self.place = replace(self.place, level=origin.level, accounts=origin.accounts)
+        self.place = self.place._replace(level=origin.level, accounts=origin.accounts)
 
     def before_effect(self) -> None:
         """Call it before an Action or a send is stored, after which the turn must never be run again."""
@@ -148,7 +148,7 @@ class TurnScope:
                 self.trace.read_messages.append(row.pk)
 
     def directed_by(self, signature: str) -> None:
-        self.trace.turn.director, self.place = signature, replace(self.place, chatter=signature)
+        self.trace.turn.director, self.place = signature, self.place._replace(chatter=signature)
 
 
 @dataclass

@@ -194,32 +194,27 @@ async def _read(
 ) -> None:
     """Feed the decoder until the reply ends. Keep-alives and empty chunks count as silence."""
     clock = asyncio.get_running_loop().time
-    progressed_at = clock()
-
-    async def next_read() -> bytes | None:
-        try:
-            async with asyncio.timeout_at(progressed_at + silence_seconds if silence_seconds else None):
-                return await anext(reads, None)
-        except TimeoutError:
-            raise fell_silent(silence_seconds) from None
-
-    async with aclosing(reads):
-        while not decoder.done:
-            try:
-                received = await next_read()
-            except Failure:
-                if decoder.finish_reason:  # Only the usage and [DONE] were lost.
+    try:
+        async with aclosing(reads), asyncio.timeout(silence_seconds) as silence:
+            while not decoder.done:
+                try:
+                    received = await anext(reads, None)
+                except Failure:
+                    if decoder.finish_reason:  # Only the usage and [DONE] were lost.
+                        return
+                    raise
+                if received is None:
                     return
-                raise
-            if received is None:
-                return
-            if decoder.feed(received):
-                progressed_at = clock()
-            after_each()
-        # Reading to the end keeps the connection reusable, but some servers never end.
-        with suppress(TimeoutError, Failure):
-            async with asyncio.timeout(_LINGER_SECONDS):
+                if decoder.feed(received) and silence_seconds and not decoder.done:
+                    silence.reschedule(clock() + silence_seconds)
+                after_each()
+            # Reading to the end keeps the connection reusable, but some servers never end.
+            silence.reschedule(clock() + _LINGER_SECONDS)
+            with suppress(Failure):
                 await anext(reads, None)
+    except TimeoutError:
+        if not (decoder.done or decoder.finish_reason):
+            raise fell_silent(silence_seconds) from None
 
 
 def _said_nothing(reply: Reply) -> Failure:

@@ -57,6 +57,9 @@ class Needs:
     """The size of a request that was too long for it. Its window is smaller than that."""
 
 
+_NOTHING = Needs()
+
+
 def quirks_in(failure: Failure, pictures: int) -> Iterator[Quirk]:
     """What may explain the failure of a request with so many pictures, the likeliest first."""
     body, refused = failure.body, failure.is_bad_request
@@ -94,8 +97,8 @@ class KnownNeeds:
         self._known: dict[tuple[str, str], tuple[Needs, float]] = {}
 
     def of(self, entry: ModelEntry) -> Needs:
-        needs, until = self._known.get(_key(entry), (Needs(), 0))
-        return needs if time.monotonic() < until else Needs()
+        needs, until = self._known.get(_key(entry), (_NOTHING, 0))
+        return needs if time.monotonic() < until else _NOTHING
 
     def is_blind(self, entry: ModelEntry) -> bool:
         return bool(entry.get("text_only")) or Quirk.NO_IMAGES in self.of(entry).quirks

@@ -5,6 +5,7 @@ errors that gateways and llama.cpp write into a stream outside the standard, whi
 """
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_DATA = b"data: "
 
 
 class EventSplitter:
@@ -19,22 +20,33 @@ class EventSplitter:
         if self._after_carriage_return:
             received = received.removeprefix(b"\n")
         self._after_carriage_return = received.endswith(b"\r")
-        *lines, rest = received.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n")
-        if lines:
-            lines[0] = b"".join([*self._unfinished_line, lines[0]])
-            self._unfinished_line.clear()
-        self._unfinished_line.append(rest)
-        events = []
+        if b"\r" in received:
+            received = received.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        self._unfinished_line.append(received)
+        if b"\n" not in received:
+            return []
+        text = b"".join(self._unfinished_line)
+        events, text = self._plain_events_in(text)
+        *lines, rest = text.split(b"\n")
+        self._unfinished_line = [rest]
         for line in lines:
             if not line:
                 if data := b"\n".join(self._data).strip():
                     events.append((self._name, data))
                 self._name, self._data = b"", []
-            elif line[:6] == b"data: ":  # Nearly all are, and need no closer look.
-                self._data.append(line[6:])
             elif error := self._take_line(line):
                 events.append(error)
         return events
+
+    def _plain_events_in(self, text: bytes) -> tuple[list[tuple[bytes, bytes]], bytes]:
+        """Nearly all events are one line of data, and can be cut apart at once. Returns what is left, too."""
+        whole, _, rest = text.rpartition(b"\n\n")
+        if self._name or self._data or not whole.startswith(_DATA):
+            return [], text
+        pieces = whole.removeprefix(_DATA).split(b"\n\n" + _DATA)
+        if whole.count(b"\n") > 2 * (len(pieces) - 1):
+            return [], text
+        return [(b"", data) for data in map(bytes.strip, pieces) if data], rest
 
     def _take_line(self, line: bytes) -> tuple[bytes, bytes] | None:
         """Returns an event if the line is an error by itself."""

@@ -40,6 +40,8 @@ _NETWORK_ERRORS = (
     aiohttp.ClientError,
     socksio.SOCKSError,
 )
+# The package would make each of these anew for every request. The key is not sent, and we bring credentials.
+_USUAL_OPTIONS: RequestOptions = {"max_retries": 0, "idempotency_key": "unused", "security": {}}
 _THIS_MACHINE = ("*localhost", "127.0.0.0/8", "0.0.0.0", "[::1]")
 
 
@@ -66,6 +68,8 @@ class Transport:
             raise Failure(
                 "A proxy variable holds no http:// or socks5:// URL.", LLMConfigurationError
             ) from None
+        for name in ("Accept", "User-Agent"):  # Each request has its own, and replacing them takes time.
+            del http.headers[name]
         self._client = _NeutralClient(api_key="unused", base_url="unused:", max_retries=0, http_client=http)
 
     async def request(
@@ -78,7 +82,7 @@ class Transport:
         url = endpoint.base_url + path
         timeout = _timeout(endpoint.silence_seconds if minds_silence else None)
         content, content_type = _encoded(body)
-        options: RequestOptions = {"headers": _credentials(endpoint) | content_type, "timeout": timeout}
+        options = _USUAL_OPTIONS | {"headers": _credentials(endpoint) | content_type, "timeout": timeout}
         try:
             if body is None:
                 response = await self._client.get(url, cast_to=httpx2.Response, options=options)

@@ -7,11 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from components.models.fields import Level, Risk, VerbatimJSONField, new_id
+from components.models.quick_row import QuickRow
 from components.models.streams import Stream
 from components.models.turns import Turn
 
 
-class Call(models.Model):
+class Call(QuickRow):
     class Status(models.TextChoices):
         INVALID = "invalid", _("invalid")
         DENIED = "denied", _("denied")

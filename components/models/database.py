@@ -232,6 +232,8 @@ def _commit_durably(work: Callable[[], T]) -> T:
 async def unless_busy(work: Callable[[], T]) -> T:
     """For new work that can be refused. Raises OperationalError, having run nothing, if the line is stuck."""
     job = await _threads().submit(work)
+    if job.done():
+        return job.result()
     timer = asyncio.get_running_loop().call_later(_SECONDS_IN_LINE, job.cancel)
     try:
         return await _outcome(job)

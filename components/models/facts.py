@@ -5,10 +5,11 @@ from django.utils import timezone
 
 from components.models.fields import ChatType
 from components.models.policies import EVERY_PLATFORM
+from components.models.quick_row import QuickRow
 from components.models.streams import Message, Stream
 
 
-class Person(models.Model):
+class Person(QuickRow):
     person_id = models.CharField(
         max_length=64, unique=True, help_text="The digest that plugins know them by."
     )

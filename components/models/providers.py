@@ -4,6 +4,7 @@ from django.db import models
 
 from components.models.encryption import decrypt, encrypt
 from components.models.fields import VerbatimJSONField
+from components.models.quick_row import QuickRow
 
 _MILLION = 1_000_000
 
@@ -80,7 +81,7 @@ class Price(models.Model):
         return ((read - cached) * self.input + from_cache + written * self.output) / _MILLION
 
 
-class Usage(models.Model):
+class Usage(QuickRow):
     """The turns and requests of a quarter of an hour, which is fine enough for any time zone's days.
 
     This and the totals below outlive the turns that they count.
@@ -98,7 +99,7 @@ class Usage(models.Model):
         return self.start.isoformat()
 
 
-class TaskUsage(models.Model):
+class TaskUsage(QuickRow):
     """The requests to one model for one task, in an hour of the site's time zone."""
 
     hour = models.DateTimeField()

@@ -4,10 +4,11 @@ from django.db import models
 from django.utils import timezone
 
 from components.models.fields import VerbatimJSONField, new_id
+from components.models.quick_row import QuickRow
 from components.models.streams import Message, Stream
 
 
-class RecordEntry(models.Model):
+class RecordEntry(QuickRow):
     """`conversation/history/store.py` reads and writes these, and says what the data of each kind is."""
 
     class Kind(models.TextChoices):

@@ -6,7 +6,7 @@ No signals are sent, and `save` is not called.
 """
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -37,16 +37,19 @@ def table(model: type[Model]) -> str:
 
 def execute(sql: str, *values: Any) -> int:
     """Returns how many rows it changed."""
-    return _run(sql, values)[0]
+    return _run(_connection(), sql, values)[0]
 
 
 def fetch(sql: str, *values: Any) -> list[tuple[Any, ...]]:
-    return _run(sql, values)[1]
+    return _run(_connection(), sql, values)[1]
 
 
-def _run(sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
+def _connection() -> Any:
+    return connections[DEFAULT_DB_ALIAS]
+
+
+def _run(connection: Any, sql: str, values: Sequence[Any]) -> tuple[int, list[tuple[Any, ...]]]:
     """It goes straight to the driver, since Django's cursor costs more than most of these statements."""
-    connection: Any = connections[DEFAULT_DB_ALIAS]
     connection.validate_no_broken_transaction()
     if connection.connection is None:
         connection.ensure_connection()
@@ -72,23 +75,30 @@ def marks(values: Sequence[object]) -> str:
 
 def moment(value: datetime) -> Any:
     """A time as a statement's value."""
-    return connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(value)
+    return _stored_moment(_connection(), value)
+
+
+def _stored_moment(connection: Any, value: datetime) -> Any:
+    if connection.vendor == "sqlite" and value.tzinfo is UTC:  # As nearly all are.
+        return str(value).removesuffix("+00:00")
+    return connection.ops.adapt_datetimefield_value(value)
 
 
 def select(model: type[Row], where: str, *values: Any) -> list[Row]:
     """`where` may go on with ORDER BY and LIMIT."""
-    connection, (columns, converters) = connections[DEFAULT_DB_ALIAS], _reading(model)
-    rows = [list(row) for row in fetch(f"SELECT {columns} FROM {table(model)} WHERE {where}", *values)]
+    connection, (columns, converters) = _connection(), _reading(model)
+    _, fetched = _run(connection, f"SELECT {columns} FROM {table(model)} WHERE {where}", values)
+    rows = [list(row) for row in fetched]
     for row in rows:
         for position, convert, column in converters:
-            row[position] = convert(row[position], column, connection)
+            if row[position] is not None:
+                row[position] = convert(row[position], column, connection)
     return [model.from_db(DEFAULT_DB_ALIAS, (), row) for row in rows]
 
 
 def insert(row: Model, on_conflict: str = "") -> bool:
     """`on_conflict` is the rest of that clause, such as DO NOTHING. False if nothing was written."""
-    sql, fields = _inserting(type(row), on_conflict)
-    written, keys = _run(sql, _stored_values(row, fields))
+    written, keys = _write(row, *_inserting(type(row), on_conflict))
     if keys:
         row.pk = keys[0][0]
     row._state.adding, row._state.db = not written, DEFAULT_DB_ALIAS
@@ -97,20 +107,21 @@ def insert(row: Model, on_conflict: str = "") -> bool:
 
 def update(row: Model, *names: str) -> bool:
     """Store these fields, or all of them. False if the row is gone."""
-    sql, fields = _updating(type(row), names)
-    return bool(execute(sql, *_stored_values(row, fields)))
+    return bool(_write(row, *_updating(type(row), names))[0])
 
 
-def _stored_values(row: Model, fields: _Written) -> list[Any]:
-    connection, values = connections[DEFAULT_DB_ALIAS], []
+def _write(row: Model, sql: str, fields: _Written) -> tuple[int, list[tuple[Any, ...]]]:
+    connection, values = _connection(), []
     for field, plain_type in fields:
         value = getattr(row, field.attname)
-        if value is not None and type(value) is not plain_type:
+        if value is None:
+            pass
+        elif plain_type is datetime and type(value) is datetime:
+            value = _stored_moment(connection, value)
+        elif type(value) is not plain_type:
             value = field.get_db_prep_save(value, connection)
-        elif isinstance(value, datetime):
-            value = connection.ops.adapt_datetimefield_value(value)
         values.append(value)
-    return values
+    return _run(connection, sql, values)
 
 
 def plain_type_of(field: "Field[Any, Any]") -> type | None:
@@ -128,7 +139,7 @@ def _columns(fields: _Fields, after_each: str = "") -> str:
 
 @cache
 def _reading(model: type[Model]) -> tuple[str, list[tuple[int, Callable[..., Any], Any]]]:
-    connection, fields = connections[DEFAULT_DB_ALIAS], tuple(model._meta.concrete_fields)
+    connection, fields = _connection(), tuple(model._meta.concrete_fields)
     converters = [
         (position, convert, column)
         for position, column in enumerate(field.get_col(model._meta.db_table) for field in fields)

@@ -8,10 +8,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from components.models.fields import ChatType, Level, new_id
+from components.models.quick_row import QuickRow
 from components.sdk.ids import id_on
 
 
-class Stream(models.Model):
+class Stream(QuickRow):
     PLAYGROUND = "playground"
     API = "api"
     REPLAY = "replay"
@@ -85,7 +86,7 @@ class FormerId(models.Model):
 _UNANSWERED = models.Q(state="received") | models.Q(state="unread")
 
 
-class Message(models.Model):
+class Message(QuickRow):
     class Role(models.TextChoices):
         USER = "user", _("user")
         BOT = "bot", _("bot")

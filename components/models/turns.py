@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from components.models.fields import Level, PackedJSONField, new_id
 from components.models.processes import this_process
+from components.models.quick_row import QuickRow
 from components.models.statements import fetch
 from components.models.streams import Stream
 from components.packing import unpack
@@ -27,7 +28,7 @@ class Offer(models.Model):
         return self.digest
 
 
-class Turn(models.Model):
+class Turn(QuickRow):
     class Status(models.TextChoices):
         RUNNING = "running", _("running")
         SUCCEEDED = "succeeded", _("succeeded")
@@ -121,7 +122,7 @@ def make_whole(collector: Collector, field: Any, followers: "models.QuerySet[Any
         followers.model.objects.filter(pk=key).update(base=None, depth=0, parts=pieces_of_request(key))
 
 
-class SentRequest(models.Model):
+class SentRequest(QuickRow):
     """The input of one model span. A row holds nothing that its own trace does not show."""
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")

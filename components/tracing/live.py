@@ -71,6 +71,7 @@ class Live:
     def __init__(self) -> None:
         self.layer: Any = get_channel_layer()
         self._watchers: Counter[str] = Counter()
+        self._in_cluster: bool = settings.IN_CLUSTER
 
     async def watch(self, topic: str, channel: str) -> None:
         self._watchers[topic] += 1
@@ -84,7 +85,7 @@ class Live:
 
     def is_watched(self, topic: str) -> bool:
         """Whether an event would reach anyone. In a cluster, the watcher may be in any process."""
-        return topic in self._watchers or settings.IN_CLUSTER
+        return topic in self._watchers or self._in_cluster
 
     def publish(self, topic: str, kind: str, **data: Any) -> None:
         """Call the `live_<kind>` method of each consumer that watches the topic, in order."""
@@ -98,6 +99,6 @@ class Live:
         if isinstance(row, Turn) and row.ended_at:
             topics.append(TURNS)
         if watched := [topic for topic in topics if self.is_watched(topic)]:
-            carried = pack(row) if settings.IN_CLUSTER else snapshot(row)
+            carried = pack(row) if self._in_cluster else snapshot(row)
             for topic in watched:
                 self.publish(topic, type(row).__name__.lower(), row=carried)

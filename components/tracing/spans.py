@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from components.tracing.secrets import redact, scrub
 
@@ -45,8 +45,7 @@ class Span:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class SpanSink:
+class SpanSink(NamedTuple):
     spans: list[StoredSpan]
     changed: Callable[[], None]
     parent: int | None = None
@@ -57,27 +56,43 @@ current_sink: ContextVar[SpanSink | None] = ContextVar("current_sink", default=N
 
 def _now() -> float:
     """To a tenth of a millisecond. Further digits would be a twentieth of a stored trace."""
-    return round(time.time(), 4)
+    return time.time_ns() // 100_000 / 10_000
 
 
-@contextmanager
-def span(kind: Kind, name: str, input: Any = None) -> Iterator[Span]:
-    opened = Span(input)
-    if (sink := current_sink.get()) is None or len(sink.spans) >= _MOST_SPANS:
-        yield opened
-        return
-    stored: StoredSpan = {"id": len(sink.spans), "parent": sink.parent, "kind": kind, "name": redact(name)}
-    stored.update(start=_now(), end=None, error="", input=None, output=None, details={})
-    sink.spans.append(stored)
-    sink.changed()
-    token = current_sink.set(SpanSink(sink.spans, sink.changed, stored["id"]))
-    try:
-        yield opened
-    except BaseException as error:
-        stopped = isinstance(error, asyncio.CancelledError)
-        opened.error = opened.error or ("Stopped." if stopped else str(error) or type(error).__name__)
-        raise
-    finally:
-        current_sink.reset(token)
-        stored.update(scrub(vars(opened)), end=_now())
-        sink.changed()
+def span(kind: Kind, name: str, input: Any = None) -> AbstractContextManager[Span]:
+    opened, sink = Span(input), current_sink.get()
+    if sink is None or len(sink.spans) >= _MOST_SPANS:
+        return nullcontext(opened)
+    return _Recording(sink, kind, name, opened)
+
+
+class _Recording:
+    def __init__(self, sink: SpanSink, kind: Kind, name: str, opened: Span) -> None:
+        self._sink, self._kind, self._name, self._span = sink, kind, name, opened
+
+    def __enter__(self) -> Span:
+        spans, changed, parent = self._sink
+        self._stored: StoredSpan = {
+            "id": len(spans),
+            "parent": parent,
+            "kind": self._kind,
+            "name": redact(self._name),
+            "start": _now(),
+            "end": None,
+            "error": "",
+            "input": None,
+            "output": None,
+            "details": {},
+        }
+        spans.append(self._stored)
+        changed()
+        self._token = current_sink.set(SpanSink(spans, changed, self._stored["id"]))
+        return self._span
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if error is not None and not self._span.error:
+            stopped = isinstance(error, asyncio.CancelledError)
+            self._span.error = "Stopped." if stopped else str(error) or type(error).__name__
+        current_sink.reset(self._token)
+        self._stored.update(scrub(vars(self._span)), end=_now())
+        self._sink.changed()

@@ -55,7 +55,7 @@ def preview_rules(gate: Gate, changes: Changes) -> Preview:
     for call in calls:
         stream = call.stream
         place = Place(stream.platform, stream.chat_type, stream.pk, call.level, call.turn.director)
-        place = replace(place, on_real_platform=stream.on_real_platform, parent_id=stream.parent_id)
+        place = place._replace(on_real_platform=stream.on_real_platform, parent_id=stream.parent_id)
         old, new = (
             one.decide(usables[call.signature], place, call.arguments).mode for one in (before, after)
         )

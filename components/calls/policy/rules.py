@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_noop
 
@@ -17,8 +17,7 @@ from components.sdk.command import BaseCommand
 _NOTHING_SET = Component()
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Where a usable is wanted, and by whom."""
 
     platform: str

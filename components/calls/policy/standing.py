@@ -1,7 +1,7 @@
 """The gate's decision on every usable in a place, kept for as long as nothing that it rests on changes."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.utils import timezone
@@ -59,7 +59,7 @@ class Standings:
             now = timezone.now()
             key = (place, rests, sum(grant.expires_at > now for grant in self.policy.grants.values()))
         else:
-            key = (replace(place, stream_id="", parent_id="", accounts=()), rests, 0)
+            key = (place._replace(stream_id="", parent_id="", accounts=()), rests, 0)
         kept = self._by_circumstances
         standing = kept.pop(key, None) or self._decide_all(place)
         kept[key] = standing  # The latest comes last.

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
 from django.utils import timezone
 
@@ -47,7 +46,7 @@ def open_turn(
     keeps_calls: bool = False,
 ) -> Caller:
     separate = hub.preferences.options.separate_approver
-    place = replace(place_of(stream.row), chatter=turn.director, separate_approver=separate)
+    place = place_of(stream.row)._replace(chatter=turn.director, separate_approver=separate)
     trace = Trace(turn, hub.live)
     history = RecordOfTurn(stream.record, trace, keeps_calls)
     scope = TurnScope(hub.gate, stream.row, stream.chat, place, trace, origin, history, hub.alerts, trigger)
