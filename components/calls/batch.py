@@ -16,6 +16,8 @@ from components.sdk.kinds import ComponentType
 from components.sdk.llm import ToolCall, ToolRegistry
 from components.sdk.messages import Message
 
+_LEVELS = Level.values
+
 
 async def run_model_calls(
     caller: Caller,
@@ -63,7 +65,7 @@ async def run_chosen_usable(
 
 def _keep_to_rights_of(trigger: Message | None, turn: TurnScope) -> None:
     """A chatter may act on a message from an earlier turn, whose sender must not get this turn's rights."""
-    if isinstance(trigger, Message) and trigger.extra.get("level") in Level.values:
+    if isinstance(trigger, Message) and trigger.extra.get("level") in _LEVELS:
         earlier = Origin(trigger.extra["level"], tuple(map(str, trigger.extra.get("accounts", ()))))
         turn.act_for(turn.origin.joined_by([earlier]))
 

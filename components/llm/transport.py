@@ -2,8 +2,7 @@
 
 import asyncio
 import errno
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.request import getproxies
@@ -28,10 +27,9 @@ from components.llm.presets import ANTHROPIC
 from components.sdk.llm import LLMConfigurationError, LLMTimeoutError
 
 _CONNECT_SECONDS = 5
-_READS_WITHOUT_REST = 8
+_READS_WITHOUT_REST = 3
 _TRICKLE_BYTES = 8192
-# Once an answer is well ahead of its reader, finer steps show them nothing more.
-_FIRST_REST_SECONDS, _LONGEST_REST_SECONDS, _REST_GROWTH = 0.04, 0.1, 1.25
+_FIRST_REST_SECONDS, _LONGEST_REST_SECONDS, _REST_GROWTH = 0.04, 0.1, 1.5
 _POOL = httpx2.Limits(max_connections=1000, keepalive_expiry=30)
 _NETWORK_ERRORS = (
     APIConnectionError,
@@ -91,13 +89,12 @@ class Transport:
                     url, cast_to=httpx2.Response, options=options, stream=True, **content
                 )
             try:
-                reads, rest = 0, _FIRST_REST_SECONDS
-                async for received in response.aiter_bytes():
+                pieces, rests = response.aiter_bytes(), _rests()
+                received = await anext(pieces, None)
+                while received is not None:
                     yield received
-                    reads += 1
-                    if reads >= _READS_WITHOUT_REST and len(received) < _TRICKLE_BYTES:
-                        await _let_chunks_gather(response.stream, rest)
-                        rest = min(rest * _REST_GROWTH, _LONGEST_REST_SECONDS)
+                    rest = next(rests) if len(received) < _TRICKLE_BYTES else 0
+                    received = await _after_gathering(pieces, response.stream, rest)
             finally:
                 await response.aclose()
         except APIStatusError as error:
@@ -134,24 +131,45 @@ def _special_routes() -> dict[str, httpx2.AsyncBaseTransport | None]:
     return routes
 
 
-async def _let_chunks_gather(stream: Any, seconds: float) -> None:
-    """Stop reading the socket for a moment, so that the next read brings several chunks.
+def _rests() -> Iterator[float]:
+    """The pause after each read. It grows as the answer gets ahead of its reader."""
+    yield from [0] * _READS_WITHOUT_REST
+    rest = _FIRST_REST_SECONDS
+    while True:
+        yield rest
+        rest = min(rest * _REST_GROWTH, _LONGEST_REST_SECONDS)
+
+
+async def _after_gathering(pieces: AsyncIterator[bytes], stream: Any, seconds: float) -> bytes | None:
+    """The next read, once the socket has been left alone for a moment, so that it brings several chunks.
 
     Waking for each chunk costs more than decoding it. For 100 chunks that came 20 ms apart, the pause cut the
     client's processor time from 47 to 21 ms with one reply at a time, and from 10 to 6 ms each with twenty.
     To sleep alone would lose text, since aiohttp drops what it has buffered when a connection is cut.
     """
-    connection = None
-    with suppress(AttributeError):  # The way to it is private. If that changes, chunks are read singly.
-        connection = stream._stream._aiohttp_response.connection
-    socket = connection.transport if connection else None
-    if socket and socket.is_reading():
-        socket.pause_reading()
-        try:
-            await asyncio.sleep(seconds)
-        finally:
-            if not socket.is_closing():
-                socket.resume_reading()
+    socket = _socket_of(stream) if seconds else None
+    if socket is None or not socket.is_reading():
+        return await anext(pieces, None)
+    socket.pause_reading()
+    resuming = asyncio.get_running_loop().call_later(seconds, _resume, socket)
+    try:
+        return await anext(pieces, None)
+    finally:
+        resuming.cancel()
+        _resume(socket)  # The read may have come from the buffer, and the socket be back in the pool.
+
+
+def _resume(socket: asyncio.Transport) -> None:
+    if not socket.is_closing():
+        socket.resume_reading()
+
+
+def _socket_of(stream: Any) -> asyncio.Transport | None:
+    try:
+        socket: asyncio.Transport | None = stream._stream._aiohttp_response.connection.transport
+    except AttributeError:  # The reply has ended, or the private way has changed and chunks are read singly.
+        return None
+    return socket
 
 
 def _credentials(endpoint: Endpoint) -> dict[str, str | Omit]:

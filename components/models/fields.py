@@ -1,8 +1,8 @@
 """Values that several models share."""
 
 import json
+import os
 import re
-import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +19,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def new_id() -> str:
-    return secrets.token_hex(16)
+    return os.urandom(16).hex()
 
 
 def dump_json(value: Any, default: Callable[[Any], Any] | None = None) -> bytes:

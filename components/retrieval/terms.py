@@ -10,7 +10,7 @@ from . import stop_words
 
 # Thai, kana, Han and Hangul: scripts where a space does not mark the end of each word.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f"
-_RUN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\W_{UNSPACED}]+")
+_RUN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 # getWeather, HTTPServer and route66 each have two parts; URLs has one.
 _PART_BOUNDARY = re.compile(
@@ -29,11 +29,8 @@ def split_identifier(name: str) -> str:
 def terms_of(text: str) -> list[str]:
     """Return the stems of the words in order, and for Chinese each character and each adjacent pair."""
     terms: list[str] = []
-    for run in _RUN.finditer(fold(text)):
-        if run.lastgroup == "unspaced":
-            terms += _character_terms(run.group())
-        else:
-            terms += _word_terms(run.group()[:_LONGEST_WORD])
+    for unspaced, word in _RUN.findall(fold(text)):
+        terms += _character_terms(unspaced) if unspaced else _word_terms(word[:_LONGEST_WORD])
     return terms
 
 

@@ -72,6 +72,8 @@ class BaseUsable(ChatComponent, ABC):
     _model_name_: ClassVar[str | None] = None
     # For the usables that the host makes itself: a schema that never changes,
     _parameters_: ClassVar[Parameters | None] = None
+    # what its source says about using its usables together,
+    _guidance_: ClassVar[str] = ""
     # and whether it acts under its asker's id, for which it gets their platform and id.
     _personal_: ClassVar[bool] = False
     _asker_: tuple[str, str] = ("", "")

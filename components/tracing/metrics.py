@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 from prometheus_client.metrics_core import Metric
@@ -40,22 +41,23 @@ class Metrics:
         )
         self._waiting = Gauge(_WAITING, "Pending, or of unknown outcome.", registry=registry)
         self._problems = Gauge(_PROBLEMS, "Parts that are failing now.", ["source"], registry=registry)
+        self._series = cache(Counter.labels)  # Looking one up costs more than adding to it.
 
     def count(self, part: TracePart) -> None:
         turn = part.turn
         if part.is_first and turn.ended_at:
-            self._turns.labels(part.stream.platform, turn.status).inc()
+            self._series(self._turns, part.stream.platform, turn.status).inc()
             self._turn_seconds.observe((turn.ended_at - turn.started_at).total_seconds())
         for span in part.spans:
             details = span["details"]
             if span["kind"] == "call" and "status" in details and "repeats" not in details:
-                self._calls.labels(details["signature"], details["status"]).inc()
+                self._series(self._calls, details["signature"], details["status"]).inc()
             elif span["kind"] == "model":
                 model = details.get("model", "")
-                self._requests.labels(model, "failed" if span["error"] else "succeeded").inc()
-                self._cost.labels(model).inc(details.get("cost", 0))
+                self._series(self._requests, model, "failed" if span["error"] else "succeeded").inc()
+                self._series(self._cost, model).inc(details.get("cost", 0))
                 for direction in ("input", "output"):
-                    self._tokens.labels(model, direction).inc(details.get(f"{direction}_tokens", 0))
+                    self._series(self._tokens, model, direction).inc(details.get(f"{direction}_tokens", 0))
 
     def counted(self) -> str:
         return generate_latest(self._registry).decode()

@@ -18,7 +18,7 @@ def schemas_of(usables: Sequence[Usable]) -> list[dict[str, Any]]:
     schemas = []
     told: set[str] = set()
     for usable in usables:
-        schema, guidance = usable.schema, getattr(usable.cls, "_guidance_", "")
+        schema, guidance = usable.schema, usable.cls._guidance_
         if guidance and guidance not in told:
             told.add(guidance)
             schema = _with_notes(schema, guidance)

@@ -15,6 +15,7 @@ from components.registry.catalog import Usable
 from components.sdk.command import BaseCommand
 
 _NOTHING_SET = Component()
+_MODES = Mode.values
 
 
 class Place(NamedTuple):
@@ -87,7 +88,7 @@ def _by_condition(rule: PolicyRule, usable: Usable, arguments: dict[str, Any]) -
 
 
 def strictness(mode: str) -> int:
-    return Mode.values.index(mode)
+    return _MODES.index(mode)
 
 
 def _by_risk(risk: str) -> Decision:

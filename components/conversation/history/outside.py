@@ -78,7 +78,9 @@ _sources: WeakKeyDictionary[Entry, list[Source]] = WeakKeyDictionary()
 def sources_in(entry: Entry) -> list[Source]:
     if (known := _sources.get(entry)) is None:
         found = _of_message(entry) if isinstance(entry, Said) else [_of_call(entry)]
-        known = _sources[entry] = [replace(one, is_personal=bool(entry.only_for)) for one in found]
+        if entry.only_for:
+            found = [replace(one, is_personal=True) for one in found]
+        known = _sources[entry] = found
     return known
 
 

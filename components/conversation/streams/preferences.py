@@ -60,6 +60,8 @@ class Preferences:
         return self.options.has_budgets or bool(self.sites)
 
     def named_persona(self, stream: Stream | None) -> Persona | None:
+        if not self.personas:
+            return None
         chosen = [stream.replay.get("persona_id")] if stream and stream.replay else []
         chosen += [one.persona_id for one in self._covering(stream)]
         return next((self.personas[pk] for pk in chosen if pk in self.personas), None)
@@ -93,6 +95,8 @@ class Preferences:
         return [base.id for base in self.bases if base.covers(place.platform, place.stream_id)]
 
     def remembers(self, stream: Stream) -> bool:
+        if not self.memory_switches:
+            return True
         place = place_of(stream)
         switch = next((one for one in self.memory_switches if covers(one, place)), None)
         follows_its_group = place.parent_id and not (switch and switch.stream_id)
