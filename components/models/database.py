@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -98,9 +98,13 @@ class _Threads:
         await asyncio.sleep(0)  # The hand-over comes first.
         return batch.jobs[place]
 
-    async def write_together(self, work: Callable[[], T]) -> T:
+    @property
+    def is_idle(self) -> bool:
+        return self._busy_since is None
+
+    async def write_together(self, work: Callable[[], T], alone: Callable[[], Awaitable[T]]) -> T:
         if not self._is_sqlite:  # PostgreSQL's transactions would hold each other's locks.
-            return await write(work)
+            return await alone()
         batch = self._batch()
         place = len(batch.sharing_a_commit)
         batch.sharing_a_commit.append(work)
@@ -108,8 +112,9 @@ class _Threads:
         shared = batch.jobs[-1]
         if not shared.done():
             await asyncio.gather(asyncio.shield(asyncio.wrap_future(shared)), return_exceptions=True)
-        if shared.exception() and len(batch.sharing_a_commit) > 1:
-            return await write(work)  # The fault may be another's.
+        error = shared.exception()
+        if error and len(batch.sharing_a_commit) > 1 and not _is_a_lock(error):
+            return await alone()  # The fault may be another's.
         result: T = shared.result()[place]
         return result
 
@@ -169,6 +174,11 @@ class _Threads:
 _threads = cache(_Threads)
 
 
+def _is_a_lock(error: BaseException) -> bool:
+    """It is no one's fault, and each that tried again alone would wait it out anew."""
+    return getattr(error.__cause__, "sqlite_errorname", "") == "SQLITE_BUSY"
+
+
 def on_failure(tidy_up: Callable[[], None]) -> None:
     """Have this run if the current job raises, once its transaction is over. Other threads have no job."""
     getattr(_job, "tidy_ups", []).append(tidy_up)
@@ -207,7 +217,7 @@ async def write_with_others(work: Callable[[], T]) -> T:
     On SQLite, all such work of one pass of the event loop shares a commit, which writes each page once. If
     any of it raises, each is run again alone.
     """
-    return await _threads().write_together(work)
+    return await _threads().write_together(work, partial(write, work))
 
 
 async def write_durably(work: Callable[[], T]) -> T:
@@ -243,3 +253,12 @@ async def unless_busy(work: Callable[[], T]) -> T:
         raise OperationalError("the database is busy") from None
     finally:
         timer.cancel()
+
+
+async def write_with_others_unless_busy(work: Callable[[], T]) -> T:
+    """Both at once. A shared commit cannot be called off, so it is joined only while the line is empty."""
+
+    async def alone() -> T:
+        return await unless_busy(transaction.atomic(work))
+
+    return await (_threads().write_together(work, alone) if _threads().is_idle else alone())

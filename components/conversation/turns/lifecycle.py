@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from django.utils import timezone
 
@@ -133,13 +133,20 @@ def may_reach(stream: LiveStream) -> bool:
     return origin.turn.stream.on_real_platform or not stream.row.on_real_platform
 
 
-@asynccontextmanager
-async def in_turn(hub: Hub, stream_id: str, trigger: sdk.Message | None = None) -> AsyncIterator[Caller]:
+def in_turn(
+    hub: Hub, stream_id: str, trigger: sdk.Message | None = None
+) -> AbstractAsyncContextManager[Caller]:
     """The running turn of this stream, or for a plugin's task or schedule a new one of the same origin."""
     starter = current_caller.get()
     if starter and not starter.turn.ended and starter.turn.stream.id == stream_id:
-        yield starter
-        return
+        return nullcontext(starter)
+    return _in_a_new_turn(hub, stream_id, trigger, starter)
+
+
+@asynccontextmanager
+async def _in_a_new_turn(
+    hub: Hub, stream_id: str, trigger: sdk.Message | None, starter: Caller | None
+) -> AsyncIterator[Caller]:
     if (stream := await hub.activate(stream_id)) is None or not may_reach(stream):
         raise ValueError(f"There is no stream {stream_id!r} within reach.")
     if starter:
