@@ -1,13 +1,13 @@
-"""A base for the models of which every turn makes or reads a row.
+"""A base for the models of which every turn makes a row.
 
-Django's constructor works out anew, for each field of each row, where its value comes from. That was 4% of
-a turn's CPU. Here it is worked out once for a model. Anything unusual, such as a related object or a deferred
-field, is still left to Django. Otherwise `pre_init` and `post_init` are not sent.
+Django's constructor works out anew, for each field of each row, where its value comes from. That was about
+3% of a turn's CPU. Here it is worked out once for a model, and `pre_init` and `post_init` are not sent. A row
+that is read from the database, or given a related object, is still left to Django.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.db.models.base import ModelState
@@ -15,7 +15,7 @@ from django.db.models.base import ModelState
 
 class _Defaults(NamedTuple):
     constant: dict[str, Any]
-    """It names every field, in the order of the table."""
+    """It names every field."""
     made_anew: dict[str, Callable[[], Any]]
 
 
@@ -38,13 +38,3 @@ class QuickRow(models.Model):
             return
         made = {name: make() for name, make in defaults.made_anew.items() if name not in named}
         vars(self).update(defaults.constant | made | named, _state=ModelState())
-
-    @classmethod
-    def from_db(cls, db: str | None, field_names: Collection[str], values: Collection[Any]) -> Self:
-        names = _defaults_of(cls).constant
-        if len(values) != len(names):
-            return super().from_db(db, field_names, values)
-        row = object.__new__(cls)
-        vars(row).update(zip(names, values, strict=True), _state=ModelState())
-        row._state.adding, row._state.db = False, db
-        return row
