@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from components.llm.decoding import ReplyDecoder
+from components.llm.sse import EventSplitter
 from components.sdk.llm import LLMAPIError, LLMContentFilterError
 from tests.llm.helpers import DONE, answered, delta, event, fragment, user, whole
 from tests.support.provider import held, raw, say
@@ -65,6 +66,22 @@ def test_any_split_of_the_bytes_gives_the_same_reply(data):
         assert decoded([data[:cut], data[cut:]]) == expected
     for _ in range(200):
         assert decoded(split_at_random(data, chance)) == expected
+
+
+def test_events_are_the_same_whether_read_at_once_or_byte_by_byte():
+    chance = random.Random(3)
+    lines = [*[b"data: one\n\n"] * 6, b"data: two\n", b"data: \n\n", b"data:3\n\n", b"\n", b"\r\n"]
+    lines += [b"event: error\n", b": ping\n", b'{"error": 1}\n', b"data: cut"]
+
+    def events_in(pieces):
+        splitter = EventSplitter()
+        return [*(one for piece in pieces for one in splitter.feed(piece)), *splitter.close()]
+
+    for _ in range(500):
+        data = b"".join(chance.choices(lines, k=6))
+        singly = events_in(data[at : at + 1] for at in range(len(data)))
+        cut = chance.randrange(1, len(data))
+        assert events_in([data]) == events_in([data[:cut], data[cut:]]) == singly, data
 
 
 def test_thinking_that_the_prompt_opened_is_no_part_of_the_answer():
