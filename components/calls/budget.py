@@ -47,7 +47,7 @@ def _limit_of_calls(caller: Caller) -> LimitReached | None:
     limits = settings.LIMITS
     if caller.rounds > limits.model_rounds:
         return LimitReached(_TOO_MANY_ROUNDS, count=limits.model_rounds)
-    for (name, _), count in caller.turn.failed_calls.items():
+    for (name, _), count in caller.turn.failed_calls.most_common(1):
         if count >= limits.same_failing_call:
             return LimitReached(_SAME_CALL, name=name, count=count)
     if caller.rounds - 1 - caller.last_fruitful_round >= limits.fruitless_rounds:

@@ -213,6 +213,8 @@ async def _read(
             with suppress(Failure):
                 await anext(reads, None)
     except TimeoutError:
+        if not silence.expired():
+            raise
         if not (decoder.done or decoder.finish_reason):
             raise fell_silent(silence_seconds) from None
 

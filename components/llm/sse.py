@@ -44,7 +44,7 @@ class EventSplitter:
         if self._name or self._data or not whole.startswith(_DATA):
             return [], text
         pieces = whole.removeprefix(_DATA).split(b"\n\n" + _DATA)
-        if whole.count(b"\n") > 2 * (len(pieces) - 1):
+        if whole.count(b"\n") > 2 * (len(pieces) - 1):  # Some piece has a further line.
             return [], text
         return [(b"", data) for data in map(bytes.strip, pieces) if data], rest
 

@@ -1,8 +1,7 @@
 """Sends HTTP requests to providers. It is slow to import, so only the client does that, in a thread."""
 
-import asyncio
 import errno
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.request import getproxies
@@ -23,13 +22,11 @@ from openai import (
 from components.llm import wire_json
 from components.llm.endpoint import Endpoint, Form
 from components.llm.failures import Failure, fell_silent, http_failure
+from components.llm.gathering import GatheredReads
 from components.llm.presets import ANTHROPIC
 from components.sdk.llm import LLMConfigurationError, LLMTimeoutError
 
 _CONNECT_SECONDS = 5
-_READS_WITHOUT_REST = 3
-_TRICKLE_BYTES = 8192
-_FIRST_REST_SECONDS, _LONGEST_REST_SECONDS, _REST_GROWTH = 0.04, 0.1, 1.5
 _POOL = httpx2.Limits(max_connections=1000, keepalive_expiry=30)
 _NETWORK_ERRORS = (
     APIConnectionError,
@@ -38,7 +35,7 @@ _NETWORK_ERRORS = (
     aiohttp.ClientError,
     socksio.SOCKSError,
 )
-# The package would make each of these anew for every request. The key is not sent, and we bring credentials.
+# The package would make each anew for every request. It sends no idempotency key, and we add the API key.
 _USUAL_OPTIONS: RequestOptions = {"max_retries": 0, "idempotency_key": "unused", "security": {}}
 _THIS_MACHINE = ("*localhost", "127.0.0.0/8", "0.0.0.0", "[::1]")
 
@@ -89,12 +86,9 @@ class Transport:
                     url, cast_to=httpx2.Response, options=options, stream=True, **content
                 )
             try:
-                pieces, rests = response.aiter_bytes(), _rests()
-                received = await anext(pieces, None)
-                while received is not None:
+                reads = GatheredReads(response)
+                while (received := await reads.next()) is not None:
                     yield received
-                    rest = next(rests) if len(received) < _TRICKLE_BYTES else 0
-                    received = await _after_gathering(pieces, response.stream, rest)
             finally:
                 await response.aclose()
         except APIStatusError as error:
@@ -129,47 +123,6 @@ def _special_routes() -> dict[str, httpx2.AsyncBaseTransport | None]:
             # aiohttp, which is otherwise used for its speed, does not speak SOCKS.
             routes[f"{scheme}://"] = httpx2.AsyncHTTPTransport(proxy=proxy, limits=_POOL)
     return routes
-
-
-def _rests() -> Iterator[float]:
-    """The pause after each read. It grows as the answer gets ahead of its reader."""
-    yield from [0] * _READS_WITHOUT_REST
-    rest = _FIRST_REST_SECONDS
-    while True:
-        yield rest
-        rest = min(rest * _REST_GROWTH, _LONGEST_REST_SECONDS)
-
-
-async def _after_gathering(pieces: AsyncIterator[bytes], stream: Any, seconds: float) -> bytes | None:
-    """The next read, once the socket has been left alone for a moment, so that it brings several chunks.
-
-    Waking for each chunk costs more than decoding it. For 100 chunks that came 20 ms apart, the pause cut the
-    client's processor time from 47 to 21 ms with one reply at a time, and from 10 to 6 ms each with twenty.
-    To sleep alone would lose text, since aiohttp drops what it has buffered when a connection is cut.
-    """
-    socket = _socket_of(stream) if seconds else None
-    if socket is None or not socket.is_reading():
-        return await anext(pieces, None)
-    socket.pause_reading()
-    resuming = asyncio.get_running_loop().call_later(seconds, _resume, socket)
-    try:
-        return await anext(pieces, None)
-    finally:
-        resuming.cancel()
-        _resume(socket)  # The read may have come from the buffer, and the socket be back in the pool.
-
-
-def _resume(socket: asyncio.Transport) -> None:
-    if not socket.is_closing():
-        socket.resume_reading()
-
-
-def _socket_of(stream: Any) -> asyncio.Transport | None:
-    try:
-        socket: asyncio.Transport | None = stream._stream._aiohttp_response.connection.transport
-    except AttributeError:  # The reply has ended, or the private way has changed and chunks are read singly.
-        return None
-    return socket
 
 
 def _credentials(endpoint: Endpoint) -> dict[str, str | Omit]:

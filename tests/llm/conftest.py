@@ -1,4 +1,8 @@
+import os
+import ssl
+
 import pytest
+import trustme
 
 from components.llm.client import ModelClient
 from components.tracing.spans import SpanSink, current_sink
@@ -42,3 +46,20 @@ def spans():
     token = current_sink.set(sink)
     yield sink.spans
     current_sink.reset(token)
+
+
+@pytest.fixture
+def certified(tmp_path, monkeypatch):
+    """Makes a server's TLS context for a name, by an authority that SSL_CERT_FILE names."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+    def context_for(name, issuer=authority):
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        issuer.issue_cert(name).configure_cert(context)
+        return context
+
+    return context_for

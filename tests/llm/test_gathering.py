@@ -1,34 +1,81 @@
 """Once a reply streams, its chunks are read in groups."""
 
 import asyncio
+import socket
+import struct
+from contextlib import asynccontextmanager
+
+import pytest
 
 from components.llm.endpoint import Endpoint
 from components.llm.failures import Failure
 from components.llm.transport import Transport
 
-PIECES = [b"%d," % number for number in range(40)]
+# More would wait in the sender for an acknowledgement, and a reset drops those.
+PIECES = [b"%d," % number for number in range(9)]
 
 
-async def trickle_and_hang_up(reader, writer):
+async def let_the_client_read():
+    """It is on the same loop, and this is enough for it if it wants to."""
+    for _ in range(20):
+        await asyncio.sleep(0)
+
+
+async def trickle(reader, writer, pieces):
     await reader.readuntil(b"{}")
     writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
-    for piece in PIECES:
+    for piece in pieces:
         writer.write(b"%x\r\n%s\r\n" % (len(piece), piece))
-        for _ in range(20):  # Enough for the client, on the same loop, to read it if it wants to.
-            await asyncio.sleep(0)
-    writer.close()
+        await let_the_client_read()
 
 
-async def test_a_cut_connection_loses_none_of_what_was_gathering():
-    transport, reads, failure = Transport(), [], None
-    async with await asyncio.start_server(trickle_and_hang_up, "127.0.0.1", 0) as server:
-        endpoint = Endpoint(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", "", "m", 60)
+@asynccontextmanager
+async def reads_from(serve, tls=None):
+    transport = Transport()
+    async with await asyncio.start_server(serve, "127.0.0.1", 0, ssl=tls) as server:
+        address = f"{'https' if tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         try:
-            async for received in transport.request(endpoint, "/chat/completions", {}):
-                reads.append(received)
+            yield transport.request(Endpoint(address, "", "m", 60), "/chat/completions", {})
+        finally:
+            await transport.close()
+
+
+@pytest.mark.parametrize("has_tls", [False, True])
+@pytest.mark.parametrize("is_reset", [False, True])
+async def test_a_cut_connection_loses_none_of_what_was_gathering(certified, has_tls, is_reset):
+    async def trickle_and_hang_up(reader, writer):
+        await trickle(reader, writer, PIECES)
+        if is_reset:
+            at_once = struct.pack("ii", 1, 0)
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+        writer.transport.abort()
+
+    received, failure = [], None
+    async with reads_from(trickle_and_hang_up, certified("127.0.0.1") if has_tls else None) as reads:
+        try:
+            async for read in reads:
+                received.append(read)
         except Failure as error:
             failure = error
-    await transport.close()
     assert "closed before" in failure.cause
-    assert b"".join(reads) == b"".join(PIECES)
-    assert len(reads) < len(PIECES)
+    assert b"".join(received) == b"".join(PIECES)
+    assert len(received) < len(PIECES)
+
+
+async def test_the_end_of_a_reply_is_read_without_a_rest():
+    """Its reader would give up first, and the next request need a new connection."""
+    has_read_all = asyncio.Event()
+
+    async def end_a_moment_later(reader, writer):
+        await trickle(reader, writer, [*PIECES, b"data: [DONE]\n\n"])
+        await has_read_all.wait()
+        writer.write(b"0\r\n\r\n")
+        writer.close()
+
+    async with reads_from(end_a_moment_later) as reads:
+        while b"[DONE]" not in await anext(reads):
+            pass
+        has_read_all.set()
+        end = asyncio.ensure_future(anext(reads, None))
+        await let_the_client_read()
+        assert end.result() is None

@@ -1,7 +1,5 @@
 """Reaching a provider over TLS, directly and through a proxy, with a certificate of a private authority."""
 
-import os
-import ssl
 from base64 import b64encode
 
 import pytest
@@ -10,23 +8,6 @@ import trustme
 from components.sdk.llm import LLMAPIError
 from tests.support.provider import say
 from tests.support.relays import tls_in_front_of, tunnel_to
-
-
-@pytest.fixture
-def certified(tmp_path, monkeypatch):
-    """Makes a server's TLS context for a name, by an authority that SSL_CERT_FILE names."""
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-
-    def context_for(name, issuer=authority):
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        issuer.issue_cert(name).configure_cert(context)
-        return context
-
-    return context_for
 
 
 async def test_a_reply_streams_over_tls(chat, certified):
