@@ -1,4 +1,4 @@
-"""Turns and messages that share a commit do not share their failures."""
+"""Turns that share a commit do not share their failures."""
 
 import asyncio
 import sqlite3
@@ -51,7 +51,7 @@ def test_a_lock_is_waited_out_once_for_all_who_share_the_commit():
 
     async def write_all():
         await database.read(wait_briefly)
-        writes = [database.write_with_others_unless_busy(partial(add_turn, stream.id, one)) for one in "abc"]
+        writes = [database.write_with_others(partial(add_turn, stream.id, one)) for one in "abc"]
         return await asyncio.gather(*writes, return_exceptions=True)
 
     with closing(sqlite3.connect(connection.settings_dict["NAME"])) as other_program:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -145,7 +146,7 @@ async def receive(hub: Hub, incoming: Incoming) -> Message:
 
 @uninterruptible
 async def _store_and_wake(hub: Hub, incoming: Incoming, message: Message) -> Message:
-    stored = await database.write_with_others_unless_busy(partial(_store, incoming, message))
+    stored = await database.unless_busy(partial(_store, incoming, message))
     if stored is message:
         if incoming.is_history:
             await _add_to_the_record(hub, message)
@@ -204,8 +205,8 @@ def check_text(text: str, has_files: bool) -> None:
         raise TooLarge(template, count=len(text), limit=limit)
 
 
+@transaction.atomic
 def _store(incoming: Incoming, message: Message) -> Message:
-    """It may run again after a rollback."""
     chat = incoming.chat
     touch = f"UPDATE {table(Stream)} SET active_at = %s WHERE id = %s AND chat_type = %s"
     if not execute(touch, moment(timezone.now()), message.stream_id, chat.chat_type):

@@ -55,7 +55,7 @@ async def write_with_others(work: Callable[[], T]) -> T:
     """Like `write`, for work that can be run again once it has been rolled back.
 
     On SQLite, all such work of one pass of the event loop shares a commit, which writes each page once. If
-    any of it raises, each is run again alone.
+    any of it raises, each is run again alone, unless the database was locked.
     """
     return await _threads().write_together(work, partial(write, work))
 
@@ -93,12 +93,3 @@ async def unless_busy(work: Callable[[], T]) -> T:
         raise OperationalError("the database is busy") from None
     finally:
         timer.cancel()
-
-
-async def write_with_others_unless_busy(work: Callable[[], T]) -> T:
-    """Both at once. A shared commit cannot be called off, so it is joined only while the line is empty."""
-
-    async def alone() -> T:
-        return await unless_busy(transaction.atomic(work))
-
-    return await (_threads().write_together(work, alone) if _threads().is_idle else alone())

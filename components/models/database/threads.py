@@ -54,10 +54,6 @@ class Threads:
         await asyncio.sleep(0)  # The hand-over comes first.
         return batch.jobs[place]
 
-    @property
-    def is_idle(self) -> bool:
-        return self._busy_since is None
-
     async def write_together(self, work: Callable[[], T], alone: Callable[[], Awaitable[T]]) -> T:
         if not self._is_sqlite:  # PostgreSQL's transactions would hold each other's locks.
             return await alone()
