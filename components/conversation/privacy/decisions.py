@@ -6,29 +6,37 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
+from components.calls.settle import end_without_running
 from components.conversation.privacy.erasure import Erasure
 from components.conversation.privacy.groups import remove_quote
 from components.conversation.privacy.steps import read_aside
 from components.conversation.privacy.subjects import Subject
 from components.conversation.privacy.words import Words
 from components.models import AuditEntry, Call, Message, MessageDetail
+from components.models.phrase import phrase
 
 AUDIT_ENTRIES = gettext_noop("Audit entries, cleaned")
 
 _DECIDED = (Call.Status.APPROVED, Call.Status.REJECTED, Call.Status.CANCELLED)
+_WAITING = (Call.Status.PENDING, Call.Status.APPROVED)
+_BEING_ERASED = phrase(gettext_noop("Its data is being erased."))
 
 
 def export_decisions(subject: Subject) -> list[Any]:
     return list(subject.decisions().order_by("pk").values())
 
 
+async def cancel_waiting_calls(erasure: Erasure) -> None:
+    """To decide or run one would store its arguments anew, in places that have been cleared."""
+    waiting = erasure.subject.calls().filter(status__in=_WAITING)
+    await erasure.change(waiting, _cancel)
+
+
 async def erase_decisions(erasure: Erasure) -> None:
     """Who decided, how and when stays."""
     subject = erasure.subject
-    calls = Call.objects.filter(stream_id__in=subject.whole)
-    for group in subject.groups:
-        calls |= group.own_calls()
-    about_them = Q(call_id__in=calls.values("pk")) | Q(call_id__in=subject.decisions().values("subject"))
+    calls, decided = subject.calls().values("pk"), subject.decisions().values("subject")
+    about_them = Q(call_id__in=calls) | Q(call_id__in=decided)
     notices = Message.objects.filter(about_them, role=Message.Role.BOT, state=Message.State.CONSUMED)
     await erasure.change(notices, delete_notices, gettext_noop("Notices to approvers"))
     await erasure.change(subject.decisions(), _empty, AUDIT_ENTRIES)
@@ -54,6 +62,11 @@ def delete_notices(notices: QuerySet[Message]) -> None:
             ):
                 remove_quote(reply)
     notices.delete()
+
+
+def _cancel(calls: QuerySet[Call]) -> None:
+    for call in calls.filter(status__in=_WAITING).select_for_update():
+        end_without_running(call, Call.Status.CANCELLED, _BEING_ERASED)
 
 
 def _empty(entries: QuerySet[AuditEntry]) -> None:

@@ -44,11 +44,15 @@ class Store:
 # In the order of erasing. The rows by which a subject is found go last, so that an erasure which a crash
 # has cut short can be run again. A new store therefore belongs after "plugins".
 STORES = [
+    Store("waiting calls", None, decisions.cancel_waiting_calls),
     Store("work in progress", None, conversations.stop_work),
     Store("memory in use", None, memories.put_out_of_use),
     # Early, so that no reminder is sent after its chat has been cleared.
     Store("schedules", schedules.export_schedules, schedules.erase_schedules),
     Store("histories", None, groups.take_out_of_histories),
+    # Again, for what the turns that have ended meanwhile may have left.
+    Store("later waiting calls", None, decisions.cancel_waiting_calls),
+    Store("later schedules", None, schedules.erase_schedules),
     Store("decisions", decisions.export_decisions, decisions.erase_decisions),
     Store("plugins", None, plugins.erase_in_plugins),
     Store("handovers", handovers.export_own, handovers.erase_handovers),

@@ -78,6 +78,12 @@ class Subject:
         """The ids of the streams that go entirely. Copies come before their originals."""
         return [stream.pk for stream in (*self.copies, *self.conversations)]
 
+    def calls(self) -> QuerySet[Call]:
+        calls = Call.objects.filter(stream_id__in=self.whole)
+        for group in self.groups:
+            calls |= group.own_calls()
+        return calls
+
     def decisions(self) -> QuerySet[AuditEntry]:
         """The audit log's entries for its calls, which outlive those calls."""
         asked = Q(sender=str(self.sender)) if self.sender else Q()

@@ -6,6 +6,7 @@ import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import pytest
 import tomlkit
@@ -21,7 +22,7 @@ from tests.conversation.privacy.support import (
 )
 from tests.plugins.adapters import peers
 from tests.support.fixtures import QUICK
-from tests.support.provider import ScriptedProvider, held, say
+from tests.support.provider import ScriptedProvider, call, held, say
 from tests.support.server import Server, eventually, write_plugin
 from tests.web.support import Login
 
@@ -269,6 +270,28 @@ def test_an_erasure_outlives_a_hang_up_and_lets_another_persons_answer_finish(se
     eventually(lambda: not server.query(unfinished))
     assert_gone(server)
     assert [message["text"] for message in group.messages()] == ["Bob here", "Here you are. [erased]"]
+
+
+def test_nothing_is_approved_or_scheduled_behind_an_erasure(server):
+    group, gate = server.chat(chat_type="group"), threading.Event()
+    group.say(f"Drop: {SECRET}", sender="leaves", mentioned=True)
+    ((waiting,),) = server.query("SELECT id FROM components_call WHERE status = 'pending'")
+    server.provider.reset()
+    reminding = call("action-set_reminder", when=f"{date.today().year + 2}-01-01 09:00", text=SECRET)
+    server.provider.script(held(reminding, gate), say("I will."))
+    group.post("Remind me", sender="leaves", mentioned=True)
+    eventually(lambda: server.provider.requests)
+
+    with ThreadPoolExecutor(1) as pool:
+        erasing = pool.submit(erase, server, "web", "api:leaves")
+        try:
+            eventually(lambda: not server.query("SELECT 1 FROM components_call WHERE status = 'pending'"))
+            assert server.api.post(f"calls/{waiting}/approve").status_code == 409
+        finally:
+            gate.set()
+    assert "[succeeded]" in server.provider.requests[-1]["messages"][-1]["content"]
+    assert erasing.result()["erased"]["Reminders and schedules"] == 1
+    assert_gone(server)
 
 
 def test_a_summary_that_is_being_written_leaves_nothing(server):
