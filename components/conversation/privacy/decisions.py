@@ -6,20 +6,16 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_noop
 
-from components.calls.settle import end_without_running
 from components.conversation.privacy.erasure import Erasure
-from components.conversation.privacy.groups import remove_quote
+from components.conversation.privacy.groups import cancel_those_yet_to_run, remove_quote
 from components.conversation.privacy.steps import read_aside
 from components.conversation.privacy.subjects import Subject
 from components.conversation.privacy.words import Words
 from components.models import AuditEntry, Call, Message, MessageDetail
-from components.models.phrase import phrase
 
 AUDIT_ENTRIES = gettext_noop("Audit entries, cleaned")
 
 _DECIDED = (Call.Status.APPROVED, Call.Status.REJECTED, Call.Status.CANCELLED)
-_WAITING = (Call.Status.PENDING, Call.Status.APPROVED)
-_BEING_ERASED = phrase(gettext_noop("Its data is being erased."))
 
 
 def export_decisions(subject: Subject) -> list[Any]:
@@ -28,8 +24,7 @@ def export_decisions(subject: Subject) -> list[Any]:
 
 async def cancel_waiting_calls(erasure: Erasure) -> None:
     """To decide or run one would store its arguments anew, in places that have been cleared."""
-    waiting = erasure.subject.calls().filter(status__in=_WAITING)
-    await erasure.change(waiting, _cancel)
+    await cancel_those_yet_to_run(erasure, erasure.subject.calls())
 
 
 async def erase_decisions(erasure: Erasure) -> None:
@@ -62,11 +57,6 @@ def delete_notices(notices: QuerySet[Message]) -> None:
             ):
                 remove_quote(reply)
     notices.delete()
-
-
-def _cancel(calls: QuerySet[Call]) -> None:
-    for call in calls.filter(status__in=_WAITING).select_for_update():
-        end_without_running(call, Call.Status.CANCELLED, _BEING_ERASED)
 
 
 def _empty(entries: QuerySet[AuditEntry]) -> None:

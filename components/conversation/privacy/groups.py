@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
+from components.calls.settle import end_without_running
 from components.conversation.archive import export_file, fields_of
 from components.conversation.history.attachments import delete_attachments
 from components.conversation.history.store import drop_opened
@@ -30,10 +31,12 @@ from components.models import (
     SearchEntry,
     database,
 )
+from components.models.phrase import phrase
 
 Kind, Role, State = RecordEntry.Kind, Message.Role, Message.State
 
 _YET_TO_RUN = (Call.Status.PENDING, Call.Status.APPROVED)
+_BEING_ERASED = phrase(gettext_noop("Its data is being erased."))
 _UNANSWERED = (State.RECEIVED, State.UNREAD, State.PARKED)
 
 
@@ -87,7 +90,7 @@ async def _clear_history(erasure: Erasure, group: Group) -> None:
     waiting = await read_aside(lambda: [row.message_id for row in own.filter(state__in=_UNANSWERED)])
     await erasure.change(own | answers, _hide)
     erasure.hub.answers.abandon(stream.pk, waiting)
-    await erasure.change(group.own_calls().filter(status__in=_YET_TO_RUN), _cancel)
+    await cancel_those_yet_to_run(erasure, group.own_calls())
 
     later = stream.record.filter(placed_at__gte=group.since)
     await erasure.delete(later.filter(kind=Kind.SUMMARY), gettext_noop("Summaries"))
@@ -114,9 +117,13 @@ def _hide(messages: QuerySet[Message]) -> None:
     messages.update(withdrawn=True)
 
 
+async def cancel_those_yet_to_run(erasure: Erasure, calls: QuerySet[Call]) -> None:
+    await erasure.change(calls.filter(status__in=_YET_TO_RUN), _cancel)
+
+
 def _cancel(calls: QuerySet[Call]) -> None:
-    for call in calls.filter(status__in=_YET_TO_RUN):
-        call.move(Call.Status.CANCELLED)
+    for call in calls.filter(status__in=_YET_TO_RUN).select_for_update():
+        end_without_running(call, Call.Status.CANCELLED, _BEING_ERASED)
 
 
 @dataclass(frozen=True)
