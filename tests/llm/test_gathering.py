@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import struct
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import pytest
 
@@ -79,3 +79,31 @@ async def test_the_end_of_a_reply_is_read_without_a_rest():
         end = asyncio.ensure_future(anext(reads, None))
         await let_the_client_read()
         assert end.result() is None
+
+
+async def test_replies_are_read_on_one_beat_whenever_they_began(monkeypatch):
+    loop, ends_of_rests = asyncio.get_running_loop(), []
+    call_at = loop.call_at
+
+    def noting_rests(when, callback, *arguments, **options):
+        if getattr(callback, "__name__", "") == "resume_reading":
+            ends_of_rests.append(when)
+        return call_at(when, callback, *arguments, **options)
+
+    async def answer_each_read(reader, writer):
+        await trickle(reader, writer, [])
+        for piece in PIECES:
+            writer.write(b"%x\r\n%s\r\n" % (len(piece), piece))
+            await was_read.get()
+        writer.close()
+
+    monkeypatch.setattr(loop, "call_at", noting_rests)
+    for _ in range(2):
+        was_read = asyncio.Queue()
+        async with reads_from(answer_each_read) as reads, aclosing(reads):
+            for piece in PIECES:
+                assert await anext(reads) == piece
+                was_read.put_nowait(piece)
+    beats = [when / 0.05 for when in ends_of_rests]
+    assert len(beats) == 10
+    assert beats == pytest.approx([round(beat) for beat in beats], abs=0.001)
