@@ -8,6 +8,8 @@ from tests.benchmarks.runtime.peers.processes import FLOOR, PEERS, install_peers
 from tests.benchmarks.runtime.results import Result
 
 _WARM_UP = (5, 2)
+# The console's round of throughput takes under two seconds, so one stall of the machine spoils it.
+_THROUGHPUT_ROUNDS, _CPU_ROUNDS = 9, 5
 
 
 def _race(base_url, rounds, conversations, turns, watched):
@@ -40,7 +42,7 @@ def _medians(rounds_by_name, unit):
 
 
 def throughput(provider, quick):
-    costs = _race(f"{provider}/instant/v1", 1 if quick else 3, 50, 2 if quick else 4, watched=False)
+    costs = _race(f"{provider}/instant/v1", 1 if quick else _THROUGHPUT_ROUNDS, 50, 2 if quick else 4, watched=False)
     rates = _medians({name: [1 / wall for wall, _ in rounds] for name, rounds in costs.items()}, "turns/s")
     ours, best = rates[Console.name], max(rates[name] for name in PEERS)
     found = f"{ours:.0f}, {ours / best:.1f} times the faster peer's {best:.1f}"
@@ -50,7 +52,7 @@ def throughput(provider, quick):
 def cpu(provider, quick):
     """With few conversations a process keeps waking from idle, and with many it falls behind."""
     for conversations, turns, watched in ((50, 2, True), (5, 2 if quick else 4, True), (50, 2, False)):
-        costs = _race(f"{provider}/paced/v1", 1 if quick else 3, conversations, turns, watched)
+        costs = _race(f"{provider}/paced/v1", 1 if quick else _CPU_ROUNDS, conversations, turns, watched)
         spent = _medians({name: [1000 * cpu for _, cpu in rounds] for name, rounds in costs.items()}, "ms")
         ours, best = spent[Console.name], min(spent[name] for name in PEERS)
         found = f"{ours:.0f} ms, {ours / best:.2f} of the better peer's {best:.0f} ms"
