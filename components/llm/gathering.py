@@ -16,8 +16,7 @@ import httpx2
 _READS_WITHOUT_REST = 4
 _TRICKLE_BYTES = 8192
 # Once an answer is well ahead of its reader, finer steps show them nothing more.
-_READS_ON_THE_FAST_BEAT = 2
-_FAST_BEAT_SECONDS, _SLOW_BEAT_SECONDS = 0.05, 0.1
+_BEAT_SECONDS = 0.1
 
 
 class GatheredReads:
@@ -44,8 +43,8 @@ class GatheredReads:
         return not self._latest.rstrip().endswith(b"[DONE]")
 
     async def _after_a_rest(self, socket: asyncio.Transport) -> bytes | None:
-        is_early = self._reads < _READS_WITHOUT_REST + _READS_ON_THE_FAST_BEAT
-        beat = _FAST_BEAT_SECONDS if is_early else _SLOW_BEAT_SECONDS
+        # A short reply may end during its first rest, so that one is shorter.
+        beat = _BEAT_SECONDS / 2 if self._reads == _READS_WITHOUT_REST else _BEAT_SECONDS
         loop = asyncio.get_running_loop()
         socket.pause_reading()
         resuming = loop.call_at((loop.time() // beat + 1) * beat, socket.resume_reading)

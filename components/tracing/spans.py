@@ -67,6 +67,8 @@ def span(kind: Kind, name: str, input: Any = None) -> AbstractContextManager[Spa
 
 
 class _Recording:
+    """A class, since a turn opens about ten spans and `contextmanager` would add a generator to each."""
+
     def __init__(self, sink: SpanSink, kind: Kind, name: str, opened: Span) -> None:
         self._sink, self._kind, self._name, self._span = sink, kind, name, opened
 
