@@ -42,8 +42,9 @@ def _medians(rounds_by_name, unit):
 
 
 def throughput(provider, quick):
-    costs = _race(f"{provider}/instant/v1", 1 if quick else _THROUGHPUT_ROUNDS, 50, 2 if quick else 4, watched=False)
-    rates = _medians({name: [1 / wall for wall, _ in rounds] for name, rounds in costs.items()}, "turns/s")
+    rounds, turns = (1, 2) if quick else (_THROUGHPUT_ROUNDS, 4)
+    costs = _race(f"{provider}/instant/v1", rounds, 50, turns, watched=False)
+    rates = _medians({name: [1 / wall for wall, _ in each] for name, each in costs.items()}, "turns/s")
     ours, best = rates[Console.name], max(rates[name] for name in PEERS)
     found = f"{ours:.0f}, {ours / best:.1f} times the faster peer's {best:.1f}"
     yield Result("Turns a second, 50 conversations at once", found, "4 times", ours >= 4 * best, rates)
