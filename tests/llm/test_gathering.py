@@ -82,12 +82,12 @@ async def test_the_end_of_a_reply_is_read_without_a_rest():
 
 
 async def test_replies_are_read_on_one_beat_whenever_they_began(monkeypatch):
-    loop, ends_of_rests = asyncio.get_running_loop(), []
+    loop, rests = asyncio.get_running_loop(), []
     call_at = loop.call_at
 
     def noting_rests(when, callback, *arguments, **options):
         if getattr(callback, "__name__", "") == "resume_reading":
-            ends_of_rests.append(when)
+            rests.append((loop.time(), when))
         return call_at(when, callback, *arguments, **options)
 
     async def answer_each_read(reader, writer):
@@ -104,6 +104,8 @@ async def test_replies_are_read_on_one_beat_whenever_they_began(monkeypatch):
             for piece in PIECES:
                 assert await anext(reads) == piece
                 was_read.put_nowait(piece)
-    beats = [when / 0.05 for when in ends_of_rests]
-    assert len(beats) == 10
-    assert beats == pytest.approx([round(beat) for beat in beats], abs=0.001)
+    for (began, first_end), *later in (rests[:5], rests[5:]):
+        assert first_end - began <= 0.05
+        beats = [end / 0.1 for _, end in later]
+        assert len(beats) == 4
+        assert beats == pytest.approx([round(beat) for beat in beats], abs=0.001)
