@@ -21,12 +21,12 @@ async def let_the_client_read():
         await asyncio.sleep(0)
 
 
-async def trickle(reader, writer, pieces):
+async def trickle(reader, writer, pieces, after_each=let_the_client_read):
     await reader.readuntil(b"{}")
     writer.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
     for piece in pieces:
         writer.write(b"%x\r\n%s\r\n" % (len(piece), piece))
-        await let_the_client_read()
+        await after_each()
 
 
 @asynccontextmanager
@@ -91,10 +91,7 @@ async def test_replies_are_read_on_one_beat_whenever_they_began(monkeypatch):
         return call_at(when, callback, *arguments, **options)
 
     async def answer_each_read(reader, writer):
-        await trickle(reader, writer, [])
-        for piece in PIECES:
-            writer.write(b"%x\r\n%s\r\n" % (len(piece), piece))
-            await was_read.get()
+        await trickle(reader, writer, PIECES, after_each=was_read.get)
         writer.close()
 
     monkeypatch.setattr(loop, "call_at", noting_rests)
