@@ -8,7 +8,7 @@ from tests.benchmarks.runtime.peers.processes import FLOOR, PEERS, install_peers
 from tests.benchmarks.runtime.results import Result
 
 _WARM_UP = (5, 2)
-# The console's round of throughput takes under two seconds, so one stall of the machine spoils it.
+# The console's round of throughput takes about two seconds, so one stall of the machine spoils it.
 _THROUGHPUT_ROUNDS, _CPU_ROUNDS = 9, 5
 
 
